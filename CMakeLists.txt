@@ -1,0 +1,56 @@
+cmake_minimum_required(VERSION 3.22)
+project(lapse VERSION 0.1.0 LANGUAGES C)
+
+option(LAPSE_TESTS "Build the unit tests" OFF)
+option(LAPSE_WERROR "Treat warnings as errors" OFF)
+set(LAPSE_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Assertions stay on in every build: a node that is wrong must stop before it replicates the fault.
+add_compile_options(-g -UNDEBUG -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes
+                    -Wmissing-prototypes -Wundef -Wvla $<$<BOOL:${LAPSE_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE LAPSE_VERSION="${PROJECT_VERSION}")
+include_directories(${PROJECT_SOURCE_DIR})
+
+if(LAPSE_SANITIZE)
+    add_compile_options(-O1 -fno-omit-frame-pointer -fsanitize=${LAPSE_SANITIZE} -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=${LAPSE_SANITIZE})
+else()
+    set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libevent REQUIRED IMPORTED_TARGET libevent_core libevent_extra)
+pkg_check_modules(protobuf_c REQUIRED IMPORTED_TARGET libprotobuf-c)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
+
+# Makes the C files of the current folder a library that uses the given targets.
+function(lapse_library name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+    list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+    add_library(${name} STATIC ${sources})
+    target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+add_subdirectory(proto)
+add_subdirectory(replication)
+add_subdirectory(node/base)
+add_subdirectory(node/resp)
+add_subdirectory(node/store)
+add_subdirectory(node/commands)
+add_subdirectory(node/config)
+add_subdirectory(node/server)
+add_subdirectory(deploy/tool)
+if(LAPSE_TESTS)
+    enable_testing()
+    add_subdirectory(tests/unit)
+endif()

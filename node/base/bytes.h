@@ -1,0 +1,36 @@
+/* A borrowed run of bytes: any content, no terminator. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+struct bytes {
+    const char *data; /* Never NULL where it is read, even if size is 0. */
+    size_t size;
+};
+
+#define BYTES(literal) ((struct bytes){"" literal, sizeof(literal) - 1})
+
+/* The two arguments of a "%.*s", cut to a length that suits a message. */
+#define BYTES_SHOWN(bytes) (int)((bytes).size < 128 ? (bytes).size : 128), (bytes).data
+
+static inline struct bytes bytes_from_text(const char *text) {
+    return (struct bytes){text, strlen(text)};
+}
+
+static inline bool bytes_equal(struct bytes a, struct bytes b) {
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+/* Whether bytes spells the word in any letter case. The word is in lower case. */
+static inline bool bytes_is_word(struct bytes bytes, const char *word) {
+    if (bytes.size != strlen(word))
+        return false;
+    for (size_t i = 0; i < bytes.size; i++) {
+        bool is_letter = word[i] >= 'a' && word[i] <= 'z';
+        if ((is_letter ? bytes.data[i] | 0x20 : bytes.data[i]) != word[i])
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,1 @@
+lapse_library(commands resp store)

@@ -1,0 +1,75 @@
+/* What a command is, and what its handler gets. */
+#pragma once
+
+#include "node/resp/reply.h"
+#include "node/store/keyspace.h"
+
+struct client;
+
+/* Borrows everything. A handler writes exactly one reply, and checks all its arguments before its first
+ * change. Its arity has been checked. */
+struct call {
+    const struct command *command;
+    const struct bytes *argv;
+    size_t argc;
+    struct keyspace *keyspace;
+    struct reply *reply;
+    size_t max_string_bytes; /* proto-max-bulk-len; at most MAX_STRING_BYTES. */
+    struct client *client;   /* Only the server's own commands look inside. */
+};
+
+enum command_flags {
+    /* As COMMAND reports them. */
+    COMMAND_WRITE = 1 << 0,
+    COMMAND_READONLY = 1 << 1,
+    COMMAND_DENYOOM = 1 << 2,
+    COMMAND_ADMIN = 1 << 3,
+    COMMAND_PUBSUB = 1 << 4,
+    COMMAND_NOSCRIPT = 1 << 5,
+    COMMAND_LOADING = 1 << 6,
+    COMMAND_STALE = 1 << 7,
+    COMMAND_FAST = 1 << 8,
+    COMMAND_NO_AUTH = 1 << 9,
+    COMMAND_NO_MULTI = 1 << 10,
+
+    /* For dispatch alone. */
+    COMMAND_EXCLUSIVE = 1 << 16,     /* Needs the lock to itself, as every write does. */
+    COMMAND_MAY_REPLICATE = 1 << 17, /* Not a write, but adds to a primary's log. */
+    COMMAND_NOT_QUEUED = 1 << 18,    /* Runs at once inside MULTI. */
+    COMMAND_SUBSCRIBED = 1 << 19,    /* Allowed to a RESP2 subscriber. */
+    COMMAND_BRIEF = 1 << 20,         /* Like a fast command, too short to be worth reading the clock after. */
+};
+
+/* The ACL categories that do not follow from the flags. */
+enum command_class {
+    CLASS_KEYSPACE = 1 << 0,
+    CLASS_STRING = 1 << 1,
+    CLASS_CONNECTION = 1 << 2,
+    CLASS_TRANSACTION = 1 << 3,
+    CLASS_DANGEROUS = 1 << 4,
+};
+
+/* The arguments that are keys. First is 0 if none is; a negative last counts from the end. */
+struct key_range {
+    int first, last, step;
+};
+
+struct command {
+    const char *name;               /* In lower case; "client|list" for a subcommand. */
+    void (*run)(struct call *call); /* NULL if it needs a subcommand. */
+    int arity;                      /* Counts the name; -N means at least N. */
+    enum command_flags flags;
+    enum command_class classes;
+    struct key_range keys;
+    const char *syntax;  /* The arguments after the name, for HELP. */
+    const char *summary; /* One sentence. */
+};
+
+/* One file's commands. A subcommand comes after its container. */
+struct command_family {
+    const char *group; /* As COMMAND DOCS gives it. */
+    const struct command *commands;
+    size_t count;
+};
+
+#define COMMAND_FAMILY(group, commands) {group, commands, COUNT_OF(commands)}

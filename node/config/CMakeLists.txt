@@ -1,0 +1,1 @@
+lapse_library(config base)

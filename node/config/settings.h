@@ -1,0 +1,77 @@
+/* A node's settings. One table describes them for the file, the flags, CONFIG and --help. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "node/base/buffer.h"
+
+enum expire_strategy { EXPIRE_BY_DEADLINE, EXPIRE_BY_SAMPLE, EXPIRE_OFF };
+enum client_certificates { CERTIFICATES_NO, CERTIFICATES_YES, CERTIFICATES_OPTIONAL };
+enum client_class { CLIENT_NORMAL, CLIENT_REPLICA, CLIENT_PUBSUB, CLIENT_CLASS_COUNT };
+
+/* The letters of notify-keyspace-events. */
+enum event_class {
+    EVENTS_KEYSPACE = 1 << 0,  /* K */
+    EVENTS_KEYEVENT = 1 << 1,  /* E */
+    EVENTS_GENERIC = 1 << 2,   /* g */
+    EVENTS_STRING = 1 << 3,    /* $ */
+    EVENTS_LIST = 1 << 4,      /* l */
+    EVENTS_SET = 1 << 5,       /* s */
+    EVENTS_HASH = 1 << 6,      /* h */
+    EVENTS_ZSET = 1 << 7,      /* z */
+    EVENTS_EXPIRED = 1 << 8,   /* x */
+    EVENTS_EVICTED = 1 << 9,   /* e */
+    EVENTS_STREAM = 1 << 10,   /* t */
+    EVENTS_MODULE = 1 << 11,   /* d */
+    EVENTS_KEY_MISS = 1 << 12, /* m */
+    EVENTS_NEW_KEY = 1 << 13,  /* n */
+};
+
+/* 0 means no limit. */
+struct output_limit {
+    int64_t hard_bytes, soft_bytes, soft_seconds;
+};
+
+struct primary_address {
+    char *host; /* Empty on a primary. */
+    int64_t port;
+};
+
+/* Owns its texts, which are never NULL: empty means none. */
+struct settings {
+    char *file; /* The absolute path of the configuration file. */
+
+    char *bind; /* Addresses between spaces; one that starts with "-" may be unavailable. */
+    int64_t port, tls_port, tcp_backlog, tcp_keepalive;
+    bool protected_mode;
+    char *requirepass;
+    char *tls_cert_file, *tls_key_file, *tls_ca_cert_file, *tls_peer_name;
+    enum client_certificates tls_auth_clients;
+
+    int64_t io_threads, databases;
+    char *dir;
+    int loglevel; /* An enum log_level. */
+
+    int64_t maxclients, proto_max_bulk_len, client_query_buffer_limit;
+    int64_t maxmemory_clients; /* 0 means no limit. */
+    struct output_limit client_output_buffer_limit[CLIENT_CLASS_COUNT];
+
+    enum expire_strategy active_expire_strategy;
+    int64_t hz;
+    unsigned notify_keyspace_events; /* Of enum event_class. */
+
+    struct primary_address replicaof;
+    char *masterauth;
+    int64_t repl_backlog_size, repl_timeout, replica_priority;
+};
+
+enum settings_outcome { SETTINGS_READY, SETTINGS_ANSWERED, SETTINGS_REFUSED };
+
+/* Reads the defaults, then the file and the flags of a redis-server command line. Answers --help and
+ * --version on standard output, and explains a refusal on standard error. Release the settings whatever the
+ * outcome. */
+enum settings_outcome settings_from_arguments(struct settings *settings, int argc, char **argv);
+void settings_release(struct settings *settings);
+/* So that CONFIG GET and REWRITE follow REPLICAOF. An empty host makes it a primary. */
+void settings_set_primary(struct settings *settings, struct bytes host, int64_t port);

@@ -1,0 +1,42 @@
+/* Writes RESP2 or RESP3 replies to a buffer. Handlers name RESP3's types, and RESP2 gets the nearest. */
+#pragma once
+
+#include <stdint.h>
+
+#include "node/base/buffer.h"
+
+enum protocol { RESP2 = 2, RESP3 = 3 };
+
+struct reply {
+    struct buffer out;
+    enum protocol protocol;
+    size_t max_bytes; /* What out may hold. */
+    bool overflowed;  /* Something did not fit and was dropped, so out must never be sent. */
+    uint64_t error_count;
+};
+
+void reply_ok(struct reply *reply);
+void reply_status(struct reply *reply, const char *text);
+/* The text starts with the error's code, as in "ERR syntax error". Line ends in it become spaces. */
+PRINTF_LIKE(2) void reply_error(struct reply *reply, const char *format, ...);
+void reply_integer(struct reply *reply, int64_t value);
+void reply_bulk(struct reply *reply, struct bytes bytes);
+void reply_text(struct reply *reply, const char *text); /* As a bulk string. */
+void reply_verbatim(struct reply *reply, struct bytes text);
+void reply_null(struct reply *reply);
+void reply_null_array(struct reply *reply);
+/* Bytes that are RESP already. */
+void reply_raw(struct reply *reply, struct bytes encoded);
+
+/* Each is followed by that many replies, or by twice as many for a map. */
+void reply_array(struct reply *reply, size_t count);
+void reply_map(struct reply *reply, size_t pair_count);
+void reply_set(struct reply *reply, size_t count);
+void reply_push(struct reply *reply, size_t count);
+
+/* For what is counted as it is written: take a mark, write the members, then put a header before them. */
+size_t reply_mark(const struct reply *reply);
+void reply_array_at(struct reply *reply, size_t mark, size_t count);
+void reply_map_at(struct reply *reply, size_t mark, size_t pair_count);
+/* Takes back all that was written since the mark. */
+void reply_rewind(struct reply *reply, size_t mark);

@@ -1,0 +1,69 @@
+/* A client as commands know it. Its own loop changes it, under the server's lock held in either way, so a
+ * command that holds the lock exclusively may read any client. connection.h has the socket's side. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "node/commands/command.h"
+
+enum { ADDRESS_TEXT_BYTES = 64 };
+
+/* CLIENT REPLY. Dispatch moves SKIP_NEXT on to SKIP_THIS, and that to ON, as each command ends. */
+enum reply_mode { REPLIES_ON, REPLIES_OFF, REPLIES_SKIP_NEXT, REPLIES_SKIP_THIS };
+
+/* What a client's next command is waiting for. */
+enum wait_reason { WAITS_FOR_NOTHING, WAITS_FOR_UNPAUSE, WAITS_FOR_REPLICAS, WAIT_REASON_COUNT };
+
+struct client {
+    struct server *server;
+    struct connection *connection;
+    struct reply reply; /* Only its protocol is for other threads to read. */
+    unsigned db;
+    bool authenticated; /* It gave the password, or connected while none was set. */
+    bool no_touch, no_evict, read_only;
+    bool closing; /* It runs no more commands. */
+    enum reply_mode reply_mode;
+    enum wait_reason waits_for;
+    const struct command *last_command; /* Or NULL. */
+    uint64_t active_ms;                 /* By steady_ms(). */
+    uint64_t written_offset;            /* The log covers its writes up to here. */
+
+    /* Each is NULL while the client has none, and belongs to the module of that name. */
+    struct transaction *transaction;
+    struct subscriber *subscriber;
+    struct watcher *watcher;
+
+    uint64_t id;
+    uint64_t created_ms;                    /* By steady_ms(). */
+    char *name, *library, *library_version; /* Owned, or NULL. */
+    char address[ADDRESS_TEXT_BYTES], local_address[ADDRESS_TEXT_BYTES];
+    int socket;
+    TAILQ_ENTRY(client) in_server;
+};
+
+/* A message for any number of clients, encoded once. Counts its references. */
+struct push;
+
+/* An array of bulk strings. The caller holds one reference. */
+struct push *push_create(const struct bytes *parts, size_t count);
+void push_release(struct push *push);
+
+/* From any thread, under the lock held in either way. Pushes arrive in the order that the lock gave them:
+ * after the replies to the commands that have started, and before the replies to later ones. */
+void client_push(struct client *client, struct push *push);
+
+/* For the client's own commands: sends the replies so far, this one included, then closes. */
+void client_quit(struct client *client);
+/* For any other client, under the exclusive lock: closes, and drops its unsent replies. */
+void client_kill(struct client *client);
+
+/* Drops its transaction, watches and subscriptions, without a reply. Needs the lock exclusively. */
+void client_drop_state(struct client *client);
+
+struct client_buffers {
+    size_t input_bytes, output_bytes; /* Waiting, as of the end of its last turn. */
+    size_t memory_bytes;
+};
+
+/* From any thread, under the lock held in either way. */
+struct client_buffers client_buffers(const struct client *client);

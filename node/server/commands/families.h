@@ -1,0 +1,14 @@
+/* The commands that act on the server or on a client, rather than on data. */
+#pragma once
+
+#include "node/commands/command.h"
+
+extern const struct command_family admin_commands;         /* TIME, SHUTDOWN */
+extern const struct command_family client_commands;        /* CLIENT */
+extern const struct command_family config_commands;        /* CONFIG */
+extern const struct command_family connection_commands;    /* PING, HELLO, AUTH, SELECT and the like */
+extern const struct command_family info_commands;          /* INFO */
+extern const struct command_family introspection_commands; /* COMMAND */
+extern const struct command_family pubsub_commands;
+extern const struct command_family replication_commands; /* REPLICAOF, ROLE, WAIT */
+extern const struct command_family transaction_commands;

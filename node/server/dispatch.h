@@ -1,0 +1,8 @@
+/* From a request to its handler: the checks that every command passes, and MULTI's queue. */
+#pragma once
+
+#include "node/commands/command.h"
+
+/* For the commands inside EXEC: runs one at the time of the outer call, under the exclusive lock. It is
+ * refused if the node's role no longer allows it. It may not wait. */
+void dispatch_nested(struct call *outer, const struct command *command, const struct bytes *argv, size_t argc);

@@ -1,0 +1,70 @@
+/* One node: the parts, and the lock that they share.
+ *
+ * The lock guards the store, the settings, the client list, the pause, the subscriptions, the watches and
+ * the role. A command holds it shared, or exclusively if it is a write or COMMAND_EXCLUSIVE. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "node/base/hasher.h"
+#include "node/base/logger.h"
+#include "node/config/settings.h"
+
+#define REDIS_COMMAND_LEVEL "7.4.0"
+
+enum pause_scope { PAUSE_NOTHING, PAUSE_WRITES, PAUSE_ALL };
+
+/* Counted since the start, or since CONFIG RESETSTAT. */
+struct server_statistics {
+    uint64_t connections, rejected_connections;
+    uint64_t commands, error_replies;
+    uint64_t commands_per_second; /* Of late. */
+    uint64_t keyspace_hits, keyspace_misses;
+    uint64_t input_bytes, output_bytes;
+    uint64_t input_limit_disconnections, output_limit_disconnections, evicted_clients;
+};
+
+/* Owns all that it points to. */
+struct server {
+    /* These never change. */
+    struct logger logger;
+    struct hasher hasher;
+    char run_id[41];
+    uint64_t started_ms; /* By steady_ms(). */
+    struct fair_lock *lock;
+    struct command_table *commands;
+    struct worker *reclaimer;
+    struct store *store;
+    struct replication *replication;
+    struct tls *tls; /* NULL without certificates. */
+    struct pubsub *pubsub;
+    struct watches *watches;
+    struct client_limits *limits;
+    struct listeners *listeners;
+    struct upkeep *upkeep;
+    struct loop **loops; /* The first is the home loop: it also accepts, expires and replicates. */
+    size_t loop_count;
+
+    struct settings settings;
+    TAILQ_HEAD(, client) clients; /* By id. The loops own them. */
+    size_t client_count;
+    uint64_t last_client_id;
+    enum pause_scope pause;
+    uint64_t pause_ends_ms; /* By steady_ms(). */
+};
+
+/* Takes over the settings, serves until it is told to stop, and returns the exit status. */
+int server_run(struct settings *settings);
+
+/* The rest needs the lock exclusively. */
+
+/* Puts server->settings into effect after they have changed. */
+void server_apply_settings(struct server *server);
+/* Never shortens or narrows a pause that is running. */
+void server_pause(struct server *server, enum pause_scope scope, uint64_t duration_ms);
+void server_unpause(struct server *server);
+struct server_statistics server_statistics(const struct server *server);
+/* Resets those of the store and of replication too. */
+void server_reset_statistics(struct server *server);
+/* Stops soon. No more commands run. */
+void server_stop(struct server *server);

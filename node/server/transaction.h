@@ -1,0 +1,19 @@
+/* The commands that a client has queued since MULTI. */
+#pragma once
+
+#include "node/commands/command.h"
+
+/* These three need client->transaction. */
+
+/* Copies the arguments, and replies QUEUED. */
+void transaction_queue(struct call *call);
+/* A command was refused, so EXEC will be. */
+void transaction_spoil(struct client *client);
+/* The flags of all its commands together. */
+enum command_flags transaction_flags(const struct client *client);
+
+/* Both are 0 outside a transaction. */
+size_t transaction_command_count(const struct client *client);
+size_t transaction_bytes(const struct client *client);
+/* Ends the transaction, if there is one. */
+void transaction_discard(struct client *client);

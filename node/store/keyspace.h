@@ -1,0 +1,73 @@
+/* The store as a command sees it: one database at one frozen time, in which due keys do not exist.
+ * Each thread has its own. */
+#pragma once
+
+#include "node/base/buffer.h"
+#include "node/base/random.h"
+#include "node/store/store.h"
+
+struct keyspace {
+    struct store *store; /* Borrowed. */
+    unsigned db;
+    uint64_t now_ms;
+    bool may_expire; /* False on a replica and while writes are paused: due keys are then only hidden. */
+    bool touches;    /* Whether lookups count as accesses. */
+    struct random random;
+    uint64_t hits, misses;
+
+    struct bytes hashed_name; /* A name whose hash is known already, recognised by its address. */
+    uint64_t hashed;
+    struct buffer met_due; /* Due keys that reads have met, for keyspace_expire_met(). */
+};
+
+enum find_flags {
+    FIND_COUNTED = 1 << 0,  /* Counts as a hit or a miss. */
+    FIND_TOUCH = 1 << 1,    /* Counts as an access. */
+    FIND_TO_WRITE = 1 << 2, /* A due key is deleted at once. Every change needs a key found this way. */
+
+    FIND_PEEK = FIND_COUNTED,
+    FIND_READ = FIND_COUNTED | FIND_TOUCH,
+    FIND_WRITE = FIND_TO_WRITE | FIND_TOUCH,
+    FIND_READ_WRITE = FIND_READ | FIND_WRITE,
+};
+
+void keyspace_release(struct keyspace *keyspace);
+
+struct key keyspace_find(struct keyspace *keyspace, struct bytes name, enum find_flags flags);
+struct key keyspace_find_in(struct keyspace *keyspace, unsigned db, struct bytes name, enum find_flags flags);
+
+/* Must not change the store. */
+typedef void keyspace_visitor(void *context, const struct entry *entry);
+
+/* Examines about count keys, visits the live ones, and returns the next cursor: see table_scan(). */
+uint32_t keyspace_scan(struct keyspace *keyspace, uint32_t cursor, size_t count, keyspace_visitor *visit,
+                       void *context);
+/* Borrowed; NULL if no key is live. */
+const struct entry *keyspace_random(struct keyspace *keyspace);
+
+/* Reads change nothing, so they leave lazy expiry to this, which needs the right to change the store. */
+void keyspace_expire_met(struct keyspace *keyspace);
+
+/* Absolute times as clients give and see them. A time that has passed may come out as any other such. */
+uint64_t keyspace_deadline_from_unix(const struct keyspace *keyspace, int64_t unix_ms);
+int64_t keyspace_unix_from_deadline(const struct keyspace *keyspace, uint64_t deadline_ms);
+
+/* Changes. A value must not point into the entry that it changes. */
+
+/* With CAUSE_SET_AND_EXPIRE, a deadline that is not in the future expires the key at once. */
+void keyspace_set_string(struct keyspace *keyspace, struct key *key, struct bytes value, uint64_t deadline_ms,
+                         enum cause cause);
+/* The key is a string or absent, and the range ends within MAX_STRING_BYTES. */
+void keyspace_write_range(struct keyspace *keyspace, struct key *key, size_t offset, struct bytes value,
+                          enum cause cause);
+/* The key exists. DEADLINE_NONE makes it persist; a deadline that is not in the future expires it. */
+void keyspace_set_deadline(struct keyspace *keyspace, struct key *key, uint64_t deadline_ms);
+/* The key exists. */
+void keyspace_delete(struct keyspace *keyspace, struct key *key);
+/* The source exists and is not the target, which is overwritten and whose lookup is then stale. */
+void keyspace_move(struct keyspace *keyspace, struct key *source, const struct key *target, enum cause cause);
+void keyspace_copy(struct keyspace *keyspace, struct key *source, const struct key *target);
+void keyspace_flush(struct keyspace *keyspace, unsigned db);
+void keyspace_swap(struct keyspace *keyspace, unsigned db, unsigned other_db);
+/* Puts a message in the log, and so before the observer of every node. */
+void keyspace_publish(struct keyspace *keyspace, struct bytes channel, struct bytes message, enum cause cause);

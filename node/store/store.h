@@ -1,0 +1,79 @@
+/* The databases, and the one function that changes them. Reads no clock and takes no lock: the owner lets
+ * either one thread change the store, or any number read it. Commands go through keyspace.h. */
+#pragma once
+
+#include "node/base/hasher.h"
+#include "node/base/histogram.h"
+#include "node/base/worker.h"
+#include "node/store/change.h"
+#include "node/store/entry.h"
+
+struct store;
+
+/* A name that has been looked up. It stays right through changes that are made with it, and through changes
+ * to other keys. */
+struct key {
+    struct bytes name; /* Borrowed. */
+    uint64_t hash;
+    unsigned db;
+    struct entry *entry; /* Borrowed from the store; NULL if there is no such key. */
+};
+
+/* Neither callback may change the store. */
+struct store_observer {
+    void *context;
+    /* Before each change, on every node. The entry is the one under change->key, or NULL. */
+    void (*changing)(void *context, const struct change *change, const struct entry *entry);
+    /* When a read finds nothing; from several threads at once. */
+    void (*missed)(void *context, unsigned db, struct bytes name);
+};
+
+struct store_options {
+    unsigned database_count;
+    const struct hasher *hasher;    /* Borrowed. */
+    struct worker *reclaimer;       /* Borrowed: frees large values and flushed databases. */
+    struct store_observer observer; /* Its callbacks may be NULL. */
+};
+
+struct store_statistics {
+    uint64_t expired_keys;
+    struct histogram expiry_lag_ms; /* From a deadline to its deletion here. */
+};
+
+struct database_summary {
+    size_t key_count, timed_count; /* Both include keys that are due but not yet deleted. */
+    uint64_t average_ttl_ms;
+};
+
+/* The caller owns the result. */
+struct store *store_create(const struct store_options *options);
+/* The keys are freed in the background. */
+void store_destroy(struct store *store);
+/* Replaces all data with that of a store made with the same options, and destroys that one. The observer
+ * sees a flush of each database. Open snapshots fail. */
+void store_adopt(struct store *store, struct store *staged);
+
+unsigned store_database_count(const struct store *store);
+struct database_summary store_summarize(const struct store *store, unsigned db, uint64_t now_ms);
+bool store_is_empty(const struct store *store);
+/* Unix time less group time. */
+int64_t store_wall_offset_ms(const struct store *store);
+/* Borrowed. Whoever may change the store may reset them. */
+struct store_statistics *store_statistics(struct store *store);
+
+uint64_t store_hash(const struct store *store, struct bytes name);
+/* Finds due keys too. */
+struct key store_find(const struct store *store, unsigned db, struct bytes name, uint64_t hash);
+
+/* Makes the change, tells the observer, and records it for the log and for open snapshots. For a change to a
+ * key, key is its lookup, and is kept up to date; otherwise it is NULL. */
+void store_apply(struct store *store, const struct change *change, struct key *key, uint64_t now_ms);
+
+/* Changes are recorded only while something keeps a log. */
+void store_set_recording(struct store *store, bool recording);
+/* The changes recorded since the last call, encoded for store_replay(); perhaps none. The bytes are valid
+ * until the next change or call. */
+struct bytes store_take_recorded(struct store *store);
+/* Applies changes that another store recorded, without recording them again. Expires nothing. Returns NULL,
+ * or why it stopped; the data is then sound, but no longer that of the other store. */
+const char *store_replay(struct store *store, struct bytes recorded, uint64_t now_ms);

@@ -1,0 +1,58 @@
+/* A hash table of borrowed items that also knows which of them fall due first.
+ *
+ * Functions that take a const table change nothing, so any number of threads may call them at once.
+ * Every hash argument is table_hash() of the item's key. table_layout.h explains the structure. */
+#pragma once
+
+#include "node/base/bytes.h"
+#include "node/base/hasher.h"
+#include "node/store/deadline.h"
+
+struct table;
+
+struct table_kind {
+    struct bytes (*key)(const void *item);
+    uint64_t (*deadline)(const void *item); /* NULL if no item ever has one. */
+};
+
+/* The caller owns the result. The kind and the hasher must outlive it. Tables with different salts order
+ * their items differently, so that copying one into another does not crowd a corner of it. */
+struct table *table_create(const struct table_kind *kind, const struct hasher *hasher, uint64_t salt);
+/* Calls release, unless it is NULL, on each item. */
+void table_destroy(struct table *table, void (*release)(void *item));
+
+size_t table_count(const struct table *table);
+uint64_t table_hash(const struct table *table, struct bytes key);
+
+void *table_find(const struct table *table, struct bytes key, uint64_t hash);
+/* No item with this key may be in the table. */
+void table_insert(struct table *table, void *item, uint64_t hash);
+/* These two do not read the old item, which may be freed already. */
+void table_remove(struct table *table, const void *item, uint64_t hash);
+void table_replace(struct table *table, const void *old_item, void *new_item, uint64_t hash);
+
+/* The two steps of a lookup that miss the cache. Call each well before the next. */
+void table_prefetch_bucket(const struct table *table, uint64_t hash);
+void table_prefetch_item(const struct table *table, uint64_t hash);
+
+/* Must not change the table. */
+typedef void table_visitor(void *context, void *item);
+
+/* Visits the next few items and returns the next cursor. A scan starts and ends at 0. It visits exactly once
+ * each item that is present throughout, however the table changes between calls. */
+uint32_t table_scan(const struct table *table, uint32_t cursor, table_visitor *visit, void *context);
+/* Like table_scan, but leaps over stretches in which no item has a deadline. */
+uint32_t table_scan_timed(const struct table *table, uint32_t cursor, table_visitor *visit, void *context);
+/* A scan that has returned a cursor above this has passed the key, whether or not it was present. */
+uint32_t table_position(const struct table *table, uint64_t hash);
+
+/* Call after an item's deadline moves earlier. One that moves later needs no call. */
+void table_hasten(struct table *table, const void *item, uint64_t hash);
+/* No item's deadline is earlier than this. DEADLINE_NONE means that none has one. */
+uint64_t table_earliest(const struct table *table);
+
+enum { TABLE_MAX_DUE = 128 };
+
+/* Examines the part of the table with the earliest bound, and stores its due items, which may be none, in
+ * due. The caller must remove or hasten each of them. Repeat while table_earliest() is due. */
+size_t table_take_due(struct table *table, uint64_t now_ms, void *due[TABLE_MAX_DUE]);

@@ -1,0 +1,1 @@
+lapse_library(replication proto PkgConfig::libevent PkgConfig::xxhash OpenSSL::SSL Threads::Threads)

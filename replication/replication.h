@@ -1,0 +1,108 @@
+/* One node's part in a group: its role, its log, its links and the group's time.
+ *
+ * Links live on one event loop, the home loop. The host has a readers-writer lock around its data, and that
+ * lock also guards the role, the clock and the end of the log. Each function says what it needs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "replication/tls.h"
+
+struct event_base;
+struct replication;
+
+/* Changes as the host encodes them. A payload is applied whole, and is never looked into here. */
+struct payload {
+    const void *data;
+    size_t size;
+};
+
+enum snapshot_progress {
+    SNAPSHOT_CONTINUES,
+    SNAPSHOT_COMPLETE, /* The pieces so far add up to the data as it is now, at the end of the log. */
+    SNAPSHOT_FAILED,   /* It was read too slowly to keep up with the writes, or the data was replaced. */
+};
+
+enum replication_severity { REPLICATION_NOTICE, REPLICATION_WARNING };
+
+/* What replication needs from the node. All is called on the home loop, or from within a call to this
+ * module. "Locked" callbacks are called between lock and unlock. A returned text says what went wrong, and
+ * NULL that nothing did. */
+struct replication_host {
+    void *context;
+    void (*lock)(void *context); /* Exclusively. */
+    void (*unlock)(void *context);
+
+    bool (*holds_data)(void *context);                           /* Locked. */
+    const char *(*apply)(void *context, struct payload payload); /* Locked. */
+
+    /* Sending a full copy; all locked. The pieces carry the writes made meanwhile, of which at most
+     * max_waiting_bytes wait to be read. A read is brief, and its piece is valid until the next one. */
+    void *(*snapshot_open)(void *context, size_t max_waiting_bytes);
+    enum snapshot_progress (*snapshot_read)(void *context, void *snapshot, struct payload *piece);
+    void (*snapshot_close)(void *context, void *snapshot);
+
+    /* Receiving one, beside the data that is being served. It ends in copy_adopt or copy_discard. */
+    void *(*copy_open)(void *context);
+    const char *(*copy_load)(void *context, void *copy, struct payload piece);
+    void (*copy_adopt)(void *context, void *copy); /* Locked. */
+    void (*copy_discard)(void *context, void *copy);
+
+    /* A replica has acknowledged more of the log. */
+    void (*acknowledged)(void *context);
+    /* Asks, from any thread, that replication_attend() be called soon. */
+    void (*wake)(void *context);
+    void (*report)(void *context, enum replication_severity severity, const char *message);
+};
+
+/* All is copied, except tls, which must outlive the replication. An empty text means none. */
+struct replication_settings {
+    struct tls *tls;              /* NULL without certificates: there can then be no link. */
+    const char *peer_name;        /* tls-peer-name */
+    const char *password;         /* requirepass: what replicas must give. */
+    const char *primary_password; /* masterauth */
+    uint16_t listening_port;
+    size_t backlog_bytes;
+    unsigned timeout_s; /* repl-timeout: for a link that is silent, not for one that is slow. */
+};
+
+/* Starts as the primary of a new history. The caller owns the result. Both on the home loop, unlocked. */
+struct replication *replication_create(struct event_base *home, const struct replication_host *host,
+                                       const struct replication_settings *settings);
+void replication_destroy(struct replication *replication);
+
+/* On the home loop, unlocked. */
+
+/* Takes over a peer's socket and stream, whose handshake is done. */
+void replication_accept(struct replication *replication, int socket, struct tls_stream *stream);
+/* Sends what was appended, and carries out what other threads have asked for. */
+void replication_attend(struct replication *replication);
+
+/* On any thread, with the lock held exclusively. */
+
+void replication_configure(struct replication *replication, const struct replication_settings *settings);
+/* Becomes a replica at once, and lets the next link replace the data whatever its history. Returns false if
+ * that primary is being followed already and nothing stands in the way. Needs certificates. */
+bool replication_follow(struct replication *replication, const char *host, uint16_t port);
+/* Becomes a primary at once, in a new epoch of the same history. */
+void replication_promote(struct replication *replication);
+/* Copies the payload to the end of a logging primary's log. */
+void replication_append(struct replication *replication, struct payload payload);
+/* Close the links to replicas, or the one to the primary, and return how many there were. */
+size_t replication_drop_replicas(struct replication *replication);
+size_t replication_drop_primary(struct replication *replication);
+void replication_reset_statistics(struct replication *replication);
+
+/* On any thread, with the lock held in either way. */
+
+bool replication_is_primary(const struct replication *replication);
+/* False until the node first has a replica or a primary: before that a log would have no reader. */
+bool replication_is_logging(const struct replication *replication);
+/* The end of the log, in bytes since its history began. */
+uint64_t replication_offset(const struct replication *replication);
+/* Group time. It never runs backwards within a history. */
+uint64_t replication_now_us(const struct replication *replication);
+/* How many replicas have acknowledged the log up to the offset. */
+size_t replication_count_acknowledged(struct replication *replication, uint64_t offset);

@@ -1,0 +1,49 @@
+/* What INFO and ROLE say of replication. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct replication;
+
+enum { STATUS_ID_BYTES = 41, STATUS_HOST_BYTES = 256, STATUS_PROBLEM_BYTES = 512 };
+
+enum link_phase { LINK_WAITING, LINK_CONNECTING, LINK_SYNCING, LINK_UP };
+
+struct replica_status {
+    char address[STATUS_HOST_BYTES];
+    uint16_t port; /* The one that it listens on. */
+    bool is_syncing;
+    uint64_t acknowledged_offset;
+    uint64_t silent_ms;
+};
+
+struct primary_status {
+    char host[STATUS_HOST_BYTES];
+    uint16_t port;
+    enum link_phase phase;
+    int64_t silent_ms; /* -1 unless the link is up. */
+    int64_t down_ms;   /* -1 if it has never been up. */
+    uint64_t sync_read_bytes;
+    char problem[STATUS_PROBLEM_BYTES]; /* Why the link is down, or empty. It may hold a peer's text. */
+};
+
+struct replication_status {
+    bool is_primary;
+    char epoch_id[STATUS_ID_BYTES];          /* 40 hexadecimal digits. */
+    char previous_epoch_id[STATUS_ID_BYTES]; /* All zeroes if there was none. */
+    int64_t epoch_start_offset;              /* -1 if there was no previous epoch. */
+    uint64_t offset;
+    bool is_logging;
+    uint64_t backlog_start_offset;
+    size_t backlog_memory_bytes;
+    uint64_t full_syncs, resumes_accepted, resumes_refused;
+    uint64_t sent_bytes, received_bytes;
+    struct primary_status primary; /* On a replica. */
+    size_t replica_count;
+    struct replica_status replicas[];
+};
+
+/* On any thread, with the host's lock held in either way. The caller frees the result. */
+struct replication_status *replication_status(struct replication *replication);
