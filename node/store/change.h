@@ -50,3 +50,24 @@ struct change {
 };
 
 enum { MAX_DATABASES = 1 << 14, MAX_STRING_BYTES = 512 << 20 };
+
+enum change_parts { PART_KEY = 1 << 0, PART_FIELD = 1 << 1, PART_VALUE = 1 << 2, PART_NUMBER = 1 << 3 };
+
+static inline enum change_parts change_parts(enum change_kind kind) {
+    static const enum change_parts parts[CHANGE_KIND_COUNT] = {
+        [CHANGE_SET_STRING] = PART_KEY | PART_VALUE | PART_NUMBER,
+        [CHANGE_WRITE_RANGE] = PART_KEY | PART_VALUE | PART_NUMBER,
+        [CHANGE_SET_DEADLINE] = PART_KEY | PART_NUMBER,
+        [CHANGE_DELETE] = PART_KEY,
+        [CHANGE_MOVE] = PART_KEY | PART_FIELD | PART_NUMBER,
+        [CHANGE_COPY] = PART_KEY | PART_FIELD | PART_NUMBER,
+        [CHANGE_SWAP] = PART_NUMBER,
+        [CHANGE_WALL_OFFSET] = PART_NUMBER,
+        [CHANGE_PUBLISH] = PART_KEY | PART_VALUE,
+    };
+    return parts[kind];
+}
+
+static inline bool change_is_to_key(enum change_kind kind) {
+    return (change_parts(kind) & PART_KEY) && kind != CHANGE_PUBLISH;
+}

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "node/base/bytes.h"
+#include "node/base/worker.h"
 #include "node/store/deadline.h"
 
 enum value_type { VALUE_STRING };
@@ -36,16 +37,14 @@ const char *entry_type_name(const struct entry *entry);
 uint64_t entry_idle_seconds(const struct entry *entry, uint64_t now_ms);
 void entry_touch(struct entry *entry, uint64_t now_ms);
 
-/* The rest is for the store. */
+/* The rest is for the store. A reclaimer, unless it is NULL, frees large values in the background. */
 
-/* An empty string with no deadline, with room for inline_size bytes. The caller owns it. */
-struct entry *entry_create(struct bytes key, size_t inline_size);
-void entry_destroy(struct entry *entry);
-/* Whether destroying the entry takes long enough to be worth another thread. */
-bool entry_is_large(const struct entry *entry);
+/* It has no deadline. The caller owns it. */
+struct entry *entry_create_string(struct bytes key, struct bytes value);
+void entry_destroy(struct entry *entry, struct worker *reclaimer);
 
 /* Each of these takes an entry over and returns it, perhaps at a new address. */
-struct entry *entry_set_string(struct entry *entry, struct bytes value);
+struct entry *entry_set_string(struct entry *entry, struct bytes value, struct worker *reclaimer);
 struct entry *entry_write_range(struct entry *entry, size_t offset, struct bytes value);
 struct entry *entry_rename(struct entry *entry, struct bytes key);
 

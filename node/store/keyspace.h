@@ -70,4 +70,5 @@ void keyspace_copy(struct keyspace *keyspace, struct key *source, const struct k
 void keyspace_flush(struct keyspace *keyspace, unsigned db);
 void keyspace_swap(struct keyspace *keyspace, unsigned db, unsigned other_db);
 /* Puts a message in the log, and so before the observer of every node. */
-void keyspace_publish(struct keyspace *keyspace, struct bytes channel, struct bytes message, enum cause cause);
+void keyspace_publish(struct keyspace *keyspace, struct bytes channel, struct bytes message,
+                      enum cause cause);

@@ -47,10 +47,12 @@ struct database_summary {
 
 /* The caller owns the result. */
 struct store *store_create(const struct store_options *options);
+/* An empty store with the same options but no observer, to fill for store_adopt(). The caller owns it. */
+struct store *store_create_staged(const struct store *store);
 /* The keys are freed in the background. */
 void store_destroy(struct store *store);
-/* Replaces all data with that of a store made with the same options, and destroys that one. The observer
- * sees a flush of each database. Open snapshots fail. */
+/* Replaces all data with that of a staged store, and destroys that. The observer is not told. Open
+ * snapshots are abandoned. */
 void store_adopt(struct store *store, struct store *staged);
 
 unsigned store_database_count(const struct store *store);
@@ -64,6 +66,8 @@ struct store_statistics *store_statistics(struct store *store);
 uint64_t store_hash(const struct store *store, struct bytes name);
 /* Finds due keys too. */
 struct key store_find(const struct store *store, unsigned db, struct bytes name, uint64_t hash);
+/* Tells the observer that a read found nothing. */
+void store_report_miss(const struct store *store, const struct key *key);
 
 /* Makes the change, tells the observer, and records it for the log and for open snapshots. For a change to a
  * key, key is its lookup, and is kept up to date; otherwise it is NULL. */
@@ -71,9 +75,11 @@ void store_apply(struct store *store, const struct change *change, struct key *k
 
 /* Changes are recorded only while something keeps a log. */
 void store_set_recording(struct store *store, bool recording);
-/* The changes recorded since the last call, encoded for store_replay(); perhaps none. The bytes are valid
- * until the next change or call. */
+/* The changes recorded since the last call, as a payload for replay(); perhaps an empty one. It is valid
+ * until the next call. */
 struct bytes store_take_recorded(struct store *store);
-/* Applies changes that another store recorded, without recording them again. Expires nothing. Returns NULL,
- * or why it stopped; the data is then sound, but no longer that of the other store. */
-const char *store_replay(struct store *store, struct bytes recorded, uint64_t now_ms);
+
+/* No key's deadline is earlier than this. */
+uint64_t store_earliest_ms(const struct store *store);
+/* Brings store_earliest_ms() up to date, and returns the database that it stands for. */
+unsigned store_find_earliest(struct store *store);

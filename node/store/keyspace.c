@@ -1,0 +1,211 @@
+#include "node/store/keyspace.h"
+
+#include <assert.h>
+
+#include "node/store/database.h"
+#include "node/store/expiry.h"
+
+enum { RANDOM_CANDIDATES = 16, SCAN_STEPS_PER_KEY = 10 };
+
+/* In met_due, before each name. */
+struct met_key {
+    unsigned db;
+    uint32_t name_size;
+};
+
+void keyspace_release(struct keyspace *keyspace) {
+    buffer_release(&keyspace->met_due);
+}
+
+static bool is_due(const struct keyspace *keyspace, const struct entry *entry) {
+    return deadline_is_due(entry->deadline_ms, keyspace->now_ms);
+}
+
+static void meet_due(struct keyspace *keyspace, unsigned db, const struct entry *entry) {
+    if (!keyspace->may_expire)
+        return;
+    struct met_key met = {db, entry->key_size};
+    buffer_append(&keyspace->met_due, (struct bytes){(const char *)&met, sizeof met});
+    buffer_append(&keyspace->met_due, entry_key(entry));
+}
+
+void keyspace_expire_met(struct keyspace *keyspace) {
+    for (size_t at = 0; keyspace->may_expire && at < keyspace->met_due.size;) {
+        struct met_key met;
+        memcpy(&met, keyspace->met_due.data + at, sizeof met);
+        struct bytes name = {keyspace->met_due.data + at + sizeof met, met.name_size};
+        keyspace_find_in(keyspace, met.db, name, FIND_TO_WRITE);
+        at += sizeof met + name.size;
+    }
+    buffer_release(&keyspace->met_due);
+}
+
+static void hide_due(struct keyspace *keyspace, struct key *key, enum find_flags flags) {
+    if (flags & FIND_TO_WRITE) {
+        assert(keyspace->may_expire);
+        expire_key(keyspace->store, key, keyspace->now_ms);
+    } else {
+        meet_due(keyspace, key->db, key->entry);
+        key->entry = NULL;
+    }
+}
+
+struct key keyspace_find_in(struct keyspace *keyspace, unsigned db, struct bytes name,
+                            enum find_flags flags) {
+    bool is_hashed = name.data == keyspace->hashed_name.data && name.size == keyspace->hashed_name.size;
+    struct key key = store_find(keyspace->store, db, name,
+                                is_hashed ? keyspace->hashed : store_hash(keyspace->store, name));
+    if (key.entry != NULL && UNLIKELY(is_due(keyspace, key.entry)))
+        hide_due(keyspace, &key, flags);
+    if (key.entry != NULL) {
+        keyspace->hits += (flags & FIND_COUNTED) != 0;
+        if ((flags & FIND_TOUCH) && keyspace->touches)
+            entry_touch(key.entry, keyspace->now_ms);
+    } else if (flags & FIND_COUNTED) {
+        keyspace->misses++;
+        store_report_miss(keyspace->store, &key);
+    }
+    return key;
+}
+
+struct key keyspace_find(struct keyspace *keyspace, struct bytes name, enum find_flags flags) {
+    return keyspace_find_in(keyspace, keyspace->db, name, flags);
+}
+
+struct scan {
+    struct keyspace *keyspace;
+    keyspace_visitor *visit;
+    void *context;
+    size_t examined;
+};
+
+static void visit_if_live(void *context, void *entry) {
+    struct scan *scan = context;
+    scan->examined++;
+    if (is_due(scan->keyspace, entry))
+        meet_due(scan->keyspace, scan->keyspace->db, entry);
+    else
+        scan->visit(scan->context, entry);
+}
+
+uint32_t keyspace_scan(struct keyspace *keyspace, uint32_t cursor, size_t count, keyspace_visitor *visit,
+                       void *context) {
+    const struct table *table = store_database(keyspace->store, keyspace->db)->table;
+    struct scan scan = {keyspace, visit, context, 0};
+    /* As in Redis, a count that covers the whole database ends the scan in one call. */
+    bool is_whole = cursor == 0 && count >= table_count(table);
+    size_t steps = 0;
+    do
+        cursor = table_scan(table, cursor, visit_if_live, &scan);
+    while (cursor != 0 && (is_whole || (scan.examined < count && ++steps / SCAN_STEPS_PER_KEY < count)));
+    return cursor;
+}
+
+struct draw {
+    struct random *random;
+    size_t candidates;
+    const struct entry *chosen;
+};
+
+static void consider(void *context, const struct entry *entry) {
+    struct draw *draw = context;
+    if (random_below(draw->random, ++draw->candidates) == 0)
+        draw->chosen = entry;
+}
+
+/* Draws among a run of keys, since the first after a random position would favour those after long gaps. */
+const struct entry *keyspace_random(struct keyspace *keyspace) {
+    struct draw draw = {.random = &keyspace->random};
+    size_t key_count = table_count(store_database(keyspace->store, keyspace->db)->table);
+    uint32_t start = key_count <= RANDOM_CANDIDATES ? 0 : (uint32_t)random_next(&keyspace->random);
+    uint32_t cursor = start;
+    bool has_wrapped = false;
+    for (int run = 0; run < 2 || draw.chosen == NULL; run++) {
+        cursor = keyspace_scan(keyspace, cursor, RANDOM_CANDIDATES / 2, consider, &draw);
+        if (cursor == 0 && (has_wrapped || start == 0))
+            break;
+        has_wrapped |= cursor == 0;
+    }
+    return draw.chosen;
+}
+
+uint64_t keyspace_deadline_from_unix(const struct keyspace *keyspace, int64_t unix_ms) {
+    int64_t offset_ms = store_wall_offset_ms(keyspace->store);
+    return unix_ms > offset_ms ? (uint64_t)unix_ms - (uint64_t)offset_ms : 0;
+}
+
+int64_t keyspace_unix_from_deadline(const struct keyspace *keyspace, uint64_t deadline_ms) {
+    int64_t unix_ms;
+    return __builtin_add_overflow(deadline_ms, store_wall_offset_ms(keyspace->store), &unix_ms) ? INT64_MAX
+                                                                                                : unix_ms;
+}
+
+static void change_key(struct keyspace *keyspace, struct key *key, struct change *change) {
+    change->db = key->db;
+    change->key = key->name;
+    store_apply(keyspace->store, change, key, keyspace->now_ms);
+}
+
+void keyspace_set_string(struct keyspace *keyspace, struct key *key, struct bytes value, uint64_t deadline_ms,
+                         enum cause cause) {
+    bool is_over = cause == CAUSE_SET_AND_EXPIRE && deadline_ms <= keyspace->now_ms;
+    change_key(keyspace, key,
+               &(struct change){.kind = CHANGE_SET_STRING,
+                                .cause = cause,
+                                .value = value,
+                                .number = is_over ? keyspace->now_ms : deadline_ms});
+    if (is_over)
+        expire_key(keyspace->store, key, keyspace->now_ms);
+}
+
+void keyspace_write_range(struct keyspace *keyspace, struct key *key, size_t offset, struct bytes value,
+                          enum cause cause) {
+    assert(offset + value.size <= MAX_STRING_BYTES);
+    change_key(
+        keyspace, key,
+        &(struct change){.kind = CHANGE_WRITE_RANGE, .cause = cause, .value = value, .number = offset});
+}
+
+void keyspace_set_deadline(struct keyspace *keyspace, struct key *key, uint64_t deadline_ms) {
+    if (deadline_ms <= keyspace->now_ms) {
+        expire_key(keyspace->store, key, keyspace->now_ms);
+        return;
+    }
+    enum cause cause = deadline_ms == DEADLINE_NONE ? CAUSE_PERSIST : CAUSE_EXPIRE;
+    change_key(keyspace, key,
+               &(struct change){.kind = CHANGE_SET_DEADLINE, .cause = cause, .number = deadline_ms});
+}
+
+void keyspace_delete(struct keyspace *keyspace, struct key *key) {
+    change_key(keyspace, key, &(struct change){.kind = CHANGE_DELETE, .cause = CAUSE_DEL});
+}
+
+void keyspace_move(struct keyspace *keyspace, struct key *source, const struct key *target,
+                   enum cause cause) {
+    change_key(
+        keyspace, source,
+        &(struct change){.kind = CHANGE_MOVE, .cause = cause, .field = target->name, .number = target->db});
+}
+
+void keyspace_copy(struct keyspace *keyspace, struct key *source, const struct key *target) {
+    change_key(keyspace, source,
+               &(struct change){
+                   .kind = CHANGE_COPY, .cause = CAUSE_COPY, .field = target->name, .number = target->db});
+}
+
+void keyspace_flush(struct keyspace *keyspace, unsigned db) {
+    if (table_count(store_database(keyspace->store, db)->table) > 0)
+        store_apply(keyspace->store, &(struct change){.kind = CHANGE_FLUSH, .db = db}, NULL,
+                    keyspace->now_ms);
+}
+
+void keyspace_swap(struct keyspace *keyspace, unsigned db, unsigned other_db) {
+    struct change change = {.kind = CHANGE_SWAP, .db = db, .number = other_db};
+    store_apply(keyspace->store, &change, NULL, keyspace->now_ms);
+}
+
+void keyspace_publish(struct keyspace *keyspace, struct bytes channel, struct bytes message,
+                      enum cause cause) {
+    struct change change = {.kind = CHANGE_PUBLISH, .cause = cause, .key = channel, .value = message};
+    store_apply(keyspace->store, &change, NULL, keyspace->now_ms);
+}

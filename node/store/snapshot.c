@@ -1,0 +1,261 @@
+#include "node/store/snapshot.h"
+
+#include <assert.h>
+
+#include "node/base/memory.h"
+#include "node/store/database.h"
+#include "node/store/recorder.h"
+
+static const size_t piece_bytes = 128 * KILOBYTE;
+static const size_t chunk_bytes = 64 * KILOBYTE;
+static const uint64_t all_positions = UINT64_C(1) << 32;
+
+/* A key whose value is part sent. */
+struct partial {
+    struct key key; /* Owns its name; its entry is not kept. */
+    size_t sent_bytes;
+};
+
+struct snapshot {
+    struct store *store;
+    enum snapshot_state state;
+    uint64_t *scanned;    /* For each database, the positions below this are passed. */
+    unsigned scanning_db; /* Those below it are wholly passed. */
+    struct buffer partials;
+    struct recorder waiting;
+    size_t max_waiting_bytes, largest_waiting_bytes;
+    LIST_ENTRY(snapshot) in_store;
+};
+
+static void record(struct snapshot *snapshot, const struct change *change) {
+    recorder_add(&snapshot->waiting, change);
+}
+
+static void record_delete(struct snapshot *snapshot, const struct key *key) {
+    record(snapshot, &(struct change){.kind = CHANGE_DELETE, .db = key->db, .key = key->name});
+}
+
+static size_t partial_count(const struct snapshot *snapshot) {
+    return BUFFER_COUNT(&snapshot->partials, struct partial);
+}
+
+static struct partial *partial_at(const struct snapshot *snapshot, size_t index) {
+    return &BUFFER_ITEMS(&snapshot->partials, struct partial)[index];
+}
+
+static struct partial *find_partial(const struct snapshot *snapshot, const struct key *key) {
+    for (size_t i = 0; i < partial_count(snapshot); i++) {
+        struct partial *partial = partial_at(snapshot, i);
+        if (partial->key.hash == key->hash && partial->key.db == key->db &&
+            bytes_equal(partial->key.name, key->name))
+            return partial;
+    }
+    return NULL;
+}
+
+static void add_partial(struct snapshot *snapshot, unsigned db, struct bytes name, size_t sent_bytes) {
+    struct key key = {{memory_copy_text(name), name.size}, store_hash(snapshot->store, name), db, NULL};
+    *BUFFER_PUSH(&snapshot->partials, struct partial) = (struct partial){key, sent_bytes};
+}
+
+static void remove_partial(struct snapshot *snapshot, struct partial *partial) {
+    free((void *)partial->key.name.data);
+    *partial = *partial_at(snapshot, partial_count(snapshot) - 1);
+    snapshot->partials.size -= sizeof *partial;
+}
+
+static void forget_partial(struct snapshot *snapshot, const struct key *key) {
+    struct partial *partial = find_partial(snapshot, key);
+    if (partial != NULL)
+        remove_partial(snapshot, partial);
+}
+
+static struct bytes chunk_at(struct bytes value, size_t offset) {
+    size_t rest = value.size - offset;
+    return (struct bytes){value.data + offset, rest < chunk_bytes ? rest : chunk_bytes};
+}
+
+/* Records the entry, or its first chunk, under the given name. */
+static void begin_value(struct snapshot *snapshot, unsigned db, struct bytes name,
+                        const struct entry *entry) {
+    struct bytes value = entry_string(entry);
+    struct bytes chunk = chunk_at(value, 0);
+    record(
+        snapshot,
+        &(struct change){
+            .kind = CHANGE_SET_STRING, .db = db, .key = name, .value = chunk, .number = entry->deadline_ms});
+    if (chunk.size < value.size)
+        add_partial(snapshot, db, name, chunk.size);
+}
+
+static void continue_value(struct snapshot *snapshot, struct partial *partial) {
+    struct key key = store_find(snapshot->store, partial->key.db, partial->key.name, partial->key.hash);
+    struct bytes value = entry_string(key.entry);
+    struct bytes chunk = chunk_at(value, partial->sent_bytes);
+    record(snapshot, &(struct change){.kind = CHANGE_WRITE_RANGE,
+                                      .db = key.db,
+                                      .key = key.name,
+                                      .value = chunk,
+                                      .number = partial->sent_bytes});
+    partial->sent_bytes += chunk.size;
+    if (partial->sent_bytes == value.size)
+        remove_partial(snapshot, partial);
+}
+
+static void begin_scanned_value(void *context, void *entry) {
+    struct snapshot *snapshot = context;
+    begin_value(snapshot, snapshot->scanning_db, entry_key(entry), entry);
+}
+
+/* Returns false if nothing was left to do. */
+static bool advance(struct snapshot *snapshot) {
+    if (partial_count(snapshot) > 0) {
+        continue_value(snapshot, partial_at(snapshot, 0));
+        return true;
+    }
+    if (snapshot->scanning_db == store_database_count(snapshot->store))
+        return false;
+    uint64_t *scanned = &snapshot->scanned[snapshot->scanning_db];
+    if (*scanned == all_positions) {
+        snapshot->scanning_db++;
+        return true;
+    }
+    const struct table *table = store_database(snapshot->store, snapshot->scanning_db)->table;
+    uint32_t cursor = table_scan(table, (uint32_t)*scanned, begin_scanned_value, snapshot);
+    *scanned = cursor != 0 ? cursor : all_positions;
+    return true;
+}
+
+struct snapshot *snapshot_open(struct store *store, size_t max_waiting_bytes) {
+    struct snapshot *snapshot = memory_allocate(sizeof *snapshot);
+    *snapshot = (struct snapshot){
+        .store = store,
+        .scanned = memory_allocate_zeroed(store_database_count(store) * sizeof *snapshot->scanned),
+        .max_waiting_bytes = max_waiting_bytes,
+    };
+    LIST_INSERT_HEAD(store_snapshots(store), snapshot, in_store);
+    record(snapshot,
+           &(struct change){.kind = CHANGE_WALL_OFFSET, .number = (uint64_t)store_wall_offset_ms(store)});
+    return snapshot;
+}
+
+static void stop_following(struct snapshot *snapshot, enum snapshot_state state) {
+    LIST_REMOVE(snapshot, in_store);
+    snapshot->state = state;
+    while (partial_count(snapshot) > 0)
+        remove_partial(snapshot, partial_at(snapshot, 0));
+}
+
+void snapshot_close(struct snapshot *snapshot) {
+    if (snapshot->state == SNAPSHOT_UNFINISHED)
+        stop_following(snapshot, SNAPSHOT_ABANDONED);
+    recorder_release(&snapshot->waiting);
+    buffer_release(&snapshot->partials);
+    free(snapshot->scanned);
+    free(snapshot);
+}
+
+enum snapshot_state snapshot_read(struct snapshot *snapshot, struct bytes *piece) {
+    /* Writes that are waiting do not count, or enough of them would keep the scan from ever ending. */
+    size_t goal = recorder_size(&snapshot->waiting) + piece_bytes;
+    while (snapshot->state == SNAPSHOT_UNFINISHED && recorder_size(&snapshot->waiting) < goal)
+        if (!advance(snapshot))
+            stop_following(snapshot, SNAPSHOT_FINISHED);
+    *piece = recorder_take(&snapshot->waiting);
+    snapshot->largest_waiting_bytes = 0;
+    return snapshot->state;
+}
+
+static bool has_passed(const struct snapshot *snapshot, const struct key *key) {
+    const struct table *table = store_database(snapshot->store, key->db)->table;
+    return table_position(table, key->hash) < snapshot->scanned[key->db];
+}
+
+static void follow_transfer(struct snapshot *snapshot, const struct change *change,
+                            const struct key *source) {
+    struct key target = store_find(snapshot->store, (unsigned)change->number, change->field,
+                                   store_hash(snapshot->store, change->field));
+    bool has_source = has_passed(snapshot, source);
+    bool needs_target = has_passed(snapshot, &target);
+    forget_partial(snapshot, &target);
+    if (has_source && needs_target) {
+        record(snapshot, change);
+        const struct partial *partial = find_partial(snapshot, source);
+        if (partial != NULL)
+            add_partial(snapshot, target.db, target.name, partial->sent_bytes);
+    } else if (needs_target) {
+        begin_value(snapshot, target.db, target.name, source->entry);
+    } else if (has_source && change->kind == CHANGE_MOVE) {
+        record_delete(snapshot, source);
+    }
+    if (change->kind == CHANGE_MOVE)
+        forget_partial(snapshot, source);
+}
+
+static void follow_flush(struct snapshot *snapshot, unsigned db) {
+    snapshot->scanned[db] = all_positions;
+    for (size_t i = partial_count(snapshot); i-- > 0;)
+        if (partial_at(snapshot, i)->key.db == db)
+            remove_partial(snapshot, partial_at(snapshot, i));
+}
+
+static void follow_swap(struct snapshot *snapshot, unsigned db, unsigned other_db) {
+    uint64_t scanned = snapshot->scanned[db];
+    snapshot->scanned[db] = snapshot->scanned[other_db];
+    snapshot->scanned[other_db] = scanned;
+    snapshot->scanning_db = 0;
+    for (size_t i = 0; i < partial_count(snapshot); i++) {
+        struct key *key = &partial_at(snapshot, i)->key;
+        if (key->db == db || key->db == other_db)
+            key->db = db + other_db - key->db;
+    }
+}
+
+static void follow(struct snapshot *snapshot, const struct change *change, const struct key *key) {
+    switch (change->kind) {
+    case CHANGE_PUBLISH:
+        return;
+    case CHANGE_MOVE:
+    case CHANGE_COPY:
+        follow_transfer(snapshot, change, key);
+        return;
+    case CHANGE_SET_STRING:
+    case CHANGE_DELETE:
+        forget_partial(snapshot, key);
+        break;
+    case CHANGE_FLUSH:
+        follow_flush(snapshot, change->db);
+        break;
+    case CHANGE_SWAP:
+        follow_swap(snapshot, change->db, (unsigned)change->number);
+        break;
+    default:
+        break;
+    }
+    if (key == NULL || has_passed(snapshot, key))
+        record(snapshot, change);
+}
+
+static void abandon(struct snapshot *snapshot) {
+    stop_following(snapshot, SNAPSHOT_ABANDONED);
+    recorder_discard(&snapshot->waiting);
+}
+
+void snapshots_follow(struct snapshot_list *snapshots, const struct change *change, const struct key *key) {
+    for (struct snapshot *next = LIST_FIRST(snapshots); next != NULL;) {
+        struct snapshot *snapshot = next;
+        next = LIST_NEXT(snapshot, in_store);
+        size_t before = recorder_size(&snapshot->waiting);
+        follow(snapshot, change, key);
+        size_t after = recorder_size(&snapshot->waiting);
+        if (after - before > snapshot->largest_waiting_bytes)
+            snapshot->largest_waiting_bytes = after - before;
+        if (after - snapshot->largest_waiting_bytes > snapshot->max_waiting_bytes)
+            abandon(snapshot);
+    }
+}
+
+void snapshots_abandon(struct snapshot_list *snapshots) {
+    while (!LIST_EMPTY(snapshots))
+        abandon(LIST_FIRST(snapshots));
+}

@@ -1,0 +1,238 @@
+#include "node/store/store.h"
+
+#include <assert.h>
+
+#include "node/base/memory.h"
+#include "node/store/database.h"
+#include "node/store/recorder.h"
+#include "node/store/snapshot.h"
+
+struct store {
+    struct store_options options;
+    struct database *databases;
+    int64_t wall_offset_ms;
+    uint64_t earliest_ms;
+    bool is_recording;
+    struct recorder recorder;
+    struct snapshot_list snapshots;
+    struct store_statistics statistics;
+};
+
+struct store *store_create(const struct store_options *options) {
+    assert(options->database_count > 0 && options->database_count <= MAX_DATABASES);
+    struct store *store = memory_allocate_zeroed(sizeof *store);
+    store->options = *options;
+    store->earliest_ms = DEADLINE_NONE;
+    store->databases = memory_allocate(options->database_count * sizeof *store->databases);
+    for (unsigned db = 0; db < options->database_count; db++)
+        store->databases[db] = database_create(options->hasher, db);
+    return store;
+}
+
+struct store *store_create_staged(const struct store *store) {
+    struct store_options options = store->options;
+    options.observer = (struct store_observer){0};
+    return store_create(&options);
+}
+
+void store_destroy(struct store *store) {
+    assert(LIST_EMPTY(&store->snapshots));
+    for (unsigned db = 0; db < store->options.database_count; db++)
+        database_release(&store->databases[db], store->options.reclaimer);
+    recorder_release(&store->recorder);
+    free(store->databases);
+    free(store);
+}
+
+void store_adopt(struct store *store, struct store *staged) {
+    snapshots_abandon(&store->snapshots);
+    struct database *replaced = store->databases;
+    store->databases = staged->databases;
+    store->wall_offset_ms = staged->wall_offset_ms;
+    store->earliest_ms = staged->earliest_ms;
+    staged->databases = replaced;
+    store_destroy(staged);
+}
+
+struct database *store_database(const struct store *store, unsigned db) {
+    assert(db < store->options.database_count);
+    return &store->databases[db];
+}
+
+struct snapshot_list *store_snapshots(struct store *store) {
+    return &store->snapshots;
+}
+
+unsigned store_database_count(const struct store *store) {
+    return store->options.database_count;
+}
+
+struct database_summary store_summarize(const struct store *store, unsigned db, uint64_t now_ms) {
+    return database_summarize(store_database(store, db), now_ms);
+}
+
+bool store_is_empty(const struct store *store) {
+    for (unsigned db = 0; db < store->options.database_count; db++)
+        if (table_count(store->databases[db].table) > 0)
+            return false;
+    return true;
+}
+
+int64_t store_wall_offset_ms(const struct store *store) {
+    return store->wall_offset_ms;
+}
+
+struct store_statistics *store_statistics(struct store *store) {
+    return &store->statistics;
+}
+
+uint64_t store_hash(const struct store *store, struct bytes name) {
+    return hasher_hash(store->options.hasher, name);
+}
+
+struct key store_find(const struct store *store, unsigned db, struct bytes name, uint64_t hash) {
+    return (struct key){name, hash, db, table_find(store_database(store, db)->table, name, hash)};
+}
+
+void store_report_miss(const struct store *store, const struct key *key) {
+    if (store->options.observer.missed != NULL)
+        store->options.observer.missed(store->options.observer.context, key->db, key->name);
+}
+
+static void set_string(struct store *store, struct key *key, struct bytes value, uint64_t deadline_ms) {
+    struct database *database = &store->databases[key->db];
+    if (key->entry != NULL) {
+        database_relocate(database, key, entry_set_string(key->entry, value, store->options.reclaimer));
+        database_set_deadline(database, key, deadline_ms);
+    } else {
+        struct entry *entry = entry_create_string(key->name, value);
+        entry->deadline_ms = deadline_ms;
+        database_insert(database, key, entry);
+    }
+}
+
+static void write_range(struct store *store, struct key *key, size_t offset, struct bytes value) {
+    if (key->entry == NULL)
+        set_string(store, key, BYTES(""), DEADLINE_NONE);
+    database_relocate(&store->databases[key->db], key, entry_write_range(key->entry, offset, value));
+}
+
+static void delete_key(struct store *store, struct key *key) {
+    entry_destroy(database_remove(&store->databases[key->db], key), store->options.reclaimer);
+}
+
+static void count_expiry(struct store_statistics *statistics, const struct entry *entry, uint64_t now_ms) {
+    statistics->expired_keys++;
+    /* A key that was given a deadline in the past never waited. */
+    if (deadline_is_due(entry->deadline_ms, now_ms))
+        histogram_add(&statistics->expiry_lag_ms, now_ms - entry->deadline_ms);
+}
+
+static void transfer(struct store *store, const struct change *change, struct key *source, uint64_t now_ms) {
+    struct key target =
+        store_find(store, (unsigned)change->number, change->field, store_hash(store, change->field));
+    assert(target.entry != source->entry);
+    if (target.entry != NULL)
+        delete_key(store, &target);
+    struct entry *entry =
+        change->kind == CHANGE_COPY
+            ? entry_copy(source->entry, target.name)
+            : entry_rename(database_remove(&store->databases[source->db], source), target.name);
+    entry_touch(entry, now_ms);
+    database_insert(&store->databases[target.db], &target, entry);
+}
+
+static void flush(struct store *store, unsigned db) {
+    database_release(&store->databases[db], store->options.reclaimer);
+    store->databases[db] = database_create(store->options.hasher, db);
+}
+
+static void swap(struct store *store, unsigned db, unsigned other_db) {
+    struct database database = store->databases[db];
+    store->databases[db] = store->databases[other_db];
+    store->databases[other_db] = database;
+}
+
+static void change_key(struct store *store, const struct change *change, struct key *key, uint64_t now_ms) {
+    switch (change->kind) {
+    case CHANGE_SET_STRING:
+        set_string(store, key, change->value, change->number);
+        break;
+    case CHANGE_WRITE_RANGE:
+        write_range(store, key, change->number, change->value);
+        break;
+    case CHANGE_SET_DEADLINE:
+        database_set_deadline(&store->databases[key->db], key, change->number);
+        break;
+    case CHANGE_DELETE:
+        if (change->cause == CAUSE_EXPIRED)
+            count_expiry(&store->statistics, key->entry, now_ms);
+        delete_key(store, key);
+        break;
+    default:
+        assert(change->kind == CHANGE_MOVE || change->kind == CHANGE_COPY);
+        transfer(store, change, key, now_ms);
+    }
+    if (key->entry != NULL) {
+        entry_touch(key->entry, now_ms);
+        if (key->entry->deadline_ms < store->earliest_ms)
+            store->earliest_ms = key->entry->deadline_ms;
+    }
+}
+
+static void change_store(struct store *store, const struct change *change) {
+    switch (change->kind) {
+    case CHANGE_FLUSH:
+        flush(store, change->db);
+        break;
+    case CHANGE_SWAP:
+        swap(store, change->db, (unsigned)change->number);
+        break;
+    case CHANGE_WALL_OFFSET:
+        store->wall_offset_ms = (int64_t)change->number;
+        break;
+    default:
+        assert(change->kind == CHANGE_PUBLISH);
+    }
+}
+
+void store_apply(struct store *store, const struct change *change, struct key *key, uint64_t now_ms) {
+    /* All who need the change get it first: its key may lie in the entry that it deletes. */
+    const struct store_observer *observer = &store->options.observer;
+    if (observer->changing != NULL)
+        observer->changing(observer->context, change, key != NULL ? key->entry : NULL);
+    if (store->is_recording)
+        recorder_add(&store->recorder, change);
+    if (!LIST_EMPTY(&store->snapshots))
+        snapshots_follow(&store->snapshots, change, key);
+
+    if (key != NULL)
+        change_key(store, change, key, now_ms);
+    else
+        change_store(store, change);
+}
+
+void store_set_recording(struct store *store, bool recording) {
+    store->is_recording = recording;
+}
+
+struct bytes store_take_recorded(struct store *store) {
+    return recorder_take(&store->recorder);
+}
+
+uint64_t store_earliest_ms(const struct store *store) {
+    return store->earliest_ms;
+}
+
+unsigned store_find_earliest(struct store *store) {
+    unsigned earliest_db = 0;
+    store->earliest_ms = DEADLINE_NONE;
+    for (unsigned db = 0; db < store->options.database_count; db++) {
+        uint64_t earliest_ms = table_earliest(store->databases[db].table);
+        if (earliest_ms < store->earliest_ms) {
+            store->earliest_ms = earliest_ms;
+            earliest_db = db;
+        }
+    }
+    return earliest_db;
+}
