@@ -5,6 +5,25 @@
 
 bool argument_integer(struct call *call, size_t index, int64_t *value);
 bool argument_database(struct call *call, size_t index, unsigned *db);
+/* Whether a number from a client is that of a database. */
+bool check_database(struct call *call, int64_t number);
 
 void reply_syntax_error(struct reply *reply);
 void reply_arity_error(struct reply *reply, const struct command *command);
+void reply_not_an_integer(struct reply *reply);
+
+/* Whether entry, which is NULL for an absent key, can be used as a value of this type. */
+static inline bool check_type(struct call *call, const struct entry *entry, enum value_type type) {
+    if (UNLIKELY(entry != NULL && entry->type != type)) {
+        reply_error(call->reply, "WRONGTYPE Operation against a key holding the wrong kind of value");
+        return false;
+    }
+    return true;
+}
+
+/* Looks up the key that the first argument names, which may be absent but not of another type. */
+static inline bool argument_key(struct call *call, enum value_type type, enum find_flags flags,
+                                struct key *key) {
+    *key = keyspace_find(call->keyspace, call->argv[1], flags);
+    return check_type(call, key->entry, type);
+}

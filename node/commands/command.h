@@ -54,6 +54,15 @@ struct key_range {
     int first, last, step;
 };
 
+/* clang-format off */
+#define NO_KEYS {0, 0, 0}
+#define ONE_KEY {1, 1, 1}
+#define TWO_KEYS {1, 2, 1}
+#define ALL_KEYS {1, -1, 1}
+#define KEY_VALUE_PAIRS {1, -1, 2}
+#define SUBCOMMAND_KEY {2, 2, 1}
+/* clang-format on */
+
 struct command {
     const char *name;               /* In lower case; "client|list" for a subcommand. */
     void (*run)(struct call *call); /* NULL if it needs a subcommand. */
@@ -72,4 +81,5 @@ struct command_family {
     size_t count;
 };
 
-#define COMMAND_FAMILY(group, commands) {group, commands, COUNT_OF(commands)}
+#define COMMAND_FAMILY(group, commands)                                                                      \
+    { group, commands, COUNT_OF(commands) }

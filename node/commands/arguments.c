@@ -1,0 +1,45 @@
+#include "node/commands/arguments.h"
+
+#include <limits.h>
+
+#include "node/base/integer.h"
+
+bool argument_integer(struct call *call, size_t index, int64_t *value) {
+    if (integer_parse(call->argv[index], value))
+        return true;
+    reply_not_an_integer(call->reply);
+    return false;
+}
+
+bool check_database(struct call *call, int64_t number) {
+    if (number >= 0 && number < store_database_count(call->keyspace->store))
+        return true;
+    reply_error(call->reply, "ERR DB index is out of range");
+    return false;
+}
+
+bool argument_database(struct call *call, size_t index, unsigned *db) {
+    int64_t number;
+    if (!argument_integer(call, index, &number))
+        return false;
+    if (number < INT_MIN || number > INT_MAX) {
+        reply_error(call->reply, "ERR value is out of range, value must between %d and %d", INT_MIN, INT_MAX);
+        return false;
+    }
+    if (!check_database(call, number))
+        return false;
+    *db = (unsigned)number;
+    return true;
+}
+
+void reply_syntax_error(struct reply *reply) {
+    reply_error(reply, "ERR syntax error");
+}
+
+void reply_arity_error(struct reply *reply, const struct command *command) {
+    reply_error(reply, "ERR wrong number of arguments for '%s' command", command->name);
+}
+
+void reply_not_an_integer(struct reply *reply) {
+    reply_error(reply, "ERR value is not an integer or out of range");
+}

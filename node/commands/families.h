@@ -1,0 +1,12 @@
+/* The commands that act on data. Every command table has them all. */
+#pragma once
+
+#include "node/commands/command.h"
+
+extern const struct command_family counter_commands;  /* INCR and the like */
+extern const struct command_family database_commands; /* KEYS, SCAN, FLUSHDB and the like */
+extern const struct command_family expiry_commands;
+extern const struct command_family key_commands; /* DEL, RENAME, OBJECT and the like */
+extern const struct command_family lcs_commands;
+extern const struct command_family string_commands;    /* Those that read or write a string whole */
+extern const struct command_family substring_commands; /* APPEND, STRLEN and ranges */

@@ -1,0 +1,85 @@
+#include "node/commands/scan.h"
+
+#include "node/base/glob.h"
+#include "node/base/integer.h"
+#include "node/commands/arguments.h"
+
+enum { DEFAULT_COUNT = 10 };
+
+static bool parse_cursor(struct bytes text, uint64_t *cursor) {
+    *cursor = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned digit = (unsigned)(text.data[i] - '0');
+        if (digit > 9 || __builtin_mul_overflow(*cursor, 10, cursor) ||
+            __builtin_add_overflow(*cursor, digit, cursor))
+            return false;
+    }
+    return text.size > 0;
+}
+
+static bool read_count(struct call *call, size_t index, struct scan *scan) {
+    int64_t count;
+    if (!argument_integer(call, index, &count))
+        return false;
+    if (count < 1) {
+        reply_syntax_error(call->reply);
+        return false;
+    }
+    scan->count = (size_t)count;
+    return true;
+}
+
+static bool read_options(struct call *call, size_t first, enum scan_extras extras, struct scan *scan) {
+    for (size_t i = first; i < call->argc; i += 2) {
+        struct bytes word = call->argv[i];
+        bool has_value = i + 1 < call->argc;
+        if (has_value && bytes_is_word(word, "count")) {
+            if (!read_count(call, i + 1, scan))
+                return false;
+        } else if (has_value && bytes_is_word(word, "match")) {
+            scan->pattern = call->argv[i + 1];
+        } else if (has_value && (extras & SCAN_TAKES_TYPE) && bytes_is_word(word, "type")) {
+            scan->has_type = true;
+            scan->type = call->argv[i + 1];
+        } else if (bytes_is_word(word, "novalues")) {
+            reply_error(call->reply, "ERR NOVALUES option can only be used in HSCAN");
+            return false;
+        } else {
+            reply_syntax_error(call->reply);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool scan_begin(struct call *call, size_t index, enum scan_extras extras, struct scan *scan) {
+    uint64_t cursor;
+    if (!parse_cursor(call->argv[index], &cursor)) {
+        reply_error(call->reply, "ERR invalid cursor");
+        return false;
+    }
+    *scan = (struct scan){.cursor = (uint32_t)cursor,
+                          .is_past_end = cursor > UINT32_MAX,
+                          .count = DEFAULT_COUNT,
+                          .pattern = BYTES("*")};
+    return read_options(call, index + 1, extras, scan);
+}
+
+void scan_add(struct scan *scan, struct bytes element) {
+    *BUFFER_PUSH(&scan->found, struct bytes) = element;
+}
+
+void scan_finish(struct scan *scan, uint32_t next_cursor, struct reply *reply) {
+    char text[INTEGER_MAX_TEXT_BYTES];
+    size_t count = BUFFER_COUNT(&scan->found, struct bytes);
+    reply_array(reply, 2);
+    reply_bulk(reply, (struct bytes){text, integer_format(text, next_cursor)});
+    reply_array(reply, count);
+    for (size_t i = 0; i < count; i++)
+        reply_bulk(reply, BUFFER_ITEMS(&scan->found, struct bytes)[i]);
+    buffer_release(&scan->found);
+}
+
+bool pattern_selects(struct bytes pattern, struct bytes name) {
+    return bytes_equal(pattern, BYTES("*")) || glob_matches(pattern, name);
+}

@@ -1,0 +1,27 @@
+/* One step of a scan, whatever it walks: the cursor, the options and the reply. */
+#pragma once
+
+#include "node/commands/command.h"
+
+/* The options that a command takes beside MATCH and COUNT. */
+enum scan_extras { SCAN_TAKES_TYPE = 1 << 0 };
+
+struct scan {
+    uint32_t cursor;
+    bool is_past_end; /* The client's cursor is none that a node gives out, so there is nothing to walk. */
+    size_t count;
+    struct bytes pattern;
+    bool has_type;
+    struct bytes type;
+    struct buffer found; /* Of struct bytes. */
+};
+
+/* Reads the cursor at argv[index] and the options after it. False means that it has replied with an error. */
+bool scan_begin(struct call *call, size_t index, enum scan_extras extras, struct scan *scan);
+/* Borrows the element until scan_finish(). */
+void scan_add(struct scan *scan, struct bytes element);
+/* Replies with the next cursor and the elements, and releases the scan. */
+void scan_finish(struct scan *scan, uint32_t next_cursor, struct reply *reply);
+
+/* As KEYS and MATCH judge it: a lone star selects everything, even the empty name. */
+bool pattern_selects(struct bytes pattern, struct bytes name);
