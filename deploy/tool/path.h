@@ -1,0 +1,15 @@
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include "node/base/macros.h"
+
+struct path {
+    char text[PATH_MAX];
+};
+
+/* Makes the folder, and any above it, unless it exists. Gives its absolute name, or complains. */
+bool path_make_folder(const char *name, struct path *absolute);
+/* Extends a result of path_make_folder(), which leaves room for a few short names. */
+PRINTF_LIKE(1) struct path path_format(const char *format, ...);

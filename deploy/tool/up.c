@@ -1,0 +1,97 @@
+/* lapse up: a group on this machine, with nothing to configure. */
+#include <errno.h>
+#include <getopt.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "deploy/tool/certificate_folder.h"
+#include "deploy/tool/complain.h"
+#include "deploy/tool/group.h"
+#include "deploy/tool/subcommand.h"
+#include "node/base/integer.h"
+
+enum { MAX_PORT = 65535, MAX_REPLICAS = 64 };
+
+struct options {
+    int port, replica_count;
+    const char *folder;
+};
+
+static bool parse_number(const char *option, const char *text, int least, int most, int *number) {
+    int64_t value;
+    if (!integer_parse(bytes_from_text(text), &value) || value < least || value > most)
+        return complain("%s takes a number from %d to %d, not \"%s\"", option, least, most, text);
+    *number = (int)value;
+    return true;
+}
+
+static bool take_option(struct options *options, int letter, const char *argument) {
+    switch (letter) {
+    case 'p':
+        return parse_number("--port", optarg, 1, MAX_PORT, &options->port);
+    case 'r':
+        return parse_number("--replicas", optarg, 0, MAX_REPLICAS, &options->replica_count);
+    case 'd':
+        options->folder = optarg;
+        return optarg[0] != '\0' || complain("--dir needs a value");
+    case ':':
+        return complain("%s needs a value", argument);
+    default:
+        return complain("unknown option \"%s\"", argument);
+    }
+}
+
+static bool parse_options(struct options *options, int argc, char **argv) {
+    static const struct option known[] = {{"port", required_argument, NULL, 'p'},
+                                          {"replicas", required_argument, NULL, 'r'},
+                                          {"dir", required_argument, NULL, 'd'},
+                                          {0}};
+    while (optind < argc) {
+        const char *argument = argv[optind];
+        if (!take_option(options, getopt_long(argc, argv, "+:", known, NULL), argument))
+            return false;
+    }
+    return options->port + options->replica_count <= MAX_PORT ||
+           complain("the last replica would need port %d, but ports end at %d; choose a lower --port",
+                    options->port + options->replica_count, MAX_PORT);
+}
+
+static bool find_server(struct path *server) {
+    struct path self;
+    if (realpath("/proc/self/exe", self.text) == NULL)
+        return complain("could not find this program's own folder: /proc/self/exe: %s", strerror(errno));
+    *server = path_format("%s/lapse-server", dirname(self.text));
+    return access(server->text, X_OK) == 0 ||
+           complain("cannot run %s: %s; keep lapse and lapse-server in one folder", server->text,
+                    strerror(errno));
+}
+
+static bool prepare_folder(struct group_plan *plan, const char *name) {
+    char *const no_hosts[] = {NULL};
+    if (!path_make_folder(name, &plan->folder))
+        return false;
+    struct path certificates = path_format("%s/certs", plan->folder.text);
+    return path_make_folder(certificates.text, &plan->certificate_folder) &&
+           certificate_folder_fill(&plan->certificate_folder, no_hosts, NULL);
+}
+
+static int run(int argc, char **argv) {
+    struct options options = {.port = 6379, .replica_count = 2, .folder = "lapse-data"};
+    if (!parse_options(&options, argc, argv))
+        return EXIT_USAGE;
+    struct group_plan plan = {.port = options.port, .replica_count = options.replica_count};
+    bool is_done =
+        find_server(&plan.server_program) && prepare_folder(&plan, options.folder) && group_run(&plan);
+    return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct subcommand up_subcommand = {
+    .name = "up",
+    .arguments = "[--port 6379] [--replicas 2] [--dir DIR]",
+    .summary = "Run a primary and its replicas on this machine until Ctrl-C.",
+    .details = "  --port PORT       the primary's port; the replicas take the next ones\n"
+               "  --replicas COUNT  from 0 to 64\n"
+               "  --dir DIR         for certificates, logs and data; ./lapse-data by default\n",
+    .run = run,
+};
