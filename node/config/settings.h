@@ -54,7 +54,8 @@ struct settings {
     int loglevel; /* An enum log_level. */
 
     int64_t maxclients, proto_max_bulk_len, client_query_buffer_limit;
-    int64_t maxmemory_clients; /* 0 means no limit. */
+    int64_t maxmemory_clients;         /* In bytes; 0 means no limit. */
+    int64_t maxmemory_clients_percent; /* Of physical memory, if it was given that way; else 0. */
     struct output_limit client_output_buffer_limit[CLIENT_CLASS_COUNT];
 
     enum expire_strategy active_expire_strategy;
@@ -64,6 +65,8 @@ struct settings {
     struct primary_address replicaof;
     char *masterauth;
     int64_t repl_backlog_size, repl_timeout, replica_priority;
+
+    union spare_field *spare_fields; /* For the settings that have no field above, by table row. */
 };
 
 enum settings_outcome { SETTINGS_READY, SETTINGS_ANSWERED, SETTINGS_REFUSED };
@@ -72,6 +75,8 @@ enum settings_outcome { SETTINGS_READY, SETTINGS_ANSWERED, SETTINGS_REFUSED };
  * --version on standard output, and explains a refusal on standard error. Release the settings whatever the
  * outcome. */
 enum settings_outcome settings_from_arguments(struct settings *settings, int argc, char **argv);
+/* The defaults alone. */
+void settings_init(struct settings *settings);
 void settings_release(struct settings *settings);
 /* So that CONFIG GET and REWRITE follow REPLICAOF. An empty host makes it a primary. */
 void settings_set_primary(struct settings *settings, struct bytes host, int64_t port);
