@@ -24,9 +24,12 @@ struct client {
     bool closing; /* It runs no more commands. */
     enum reply_mode reply_mode;
     enum wait_reason waits_for;
+    bool must_retry; /* The command that just ran has not replied, and is to run again. */
+    bool is_in_exec;
+    bool has_written;                   /* Since written_offset was last set. */
     const struct command *last_command; /* Or NULL. */
     uint64_t active_ms;                 /* By steady_ms(). */
-    uint64_t written_offset;            /* The log covers its writes up to here. */
+    uint64_t written_offset;            /* The end of the log, at some time after a write of its own. */
 
     /* Each is NULL while the client has none, and belongs to the module of that name. */
     struct transaction *transaction;

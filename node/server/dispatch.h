@@ -3,6 +3,11 @@
 
 #include "node/commands/command.h"
 
+/* Runs, queues or refuses the call, or has it wait. Its command is NULL if the name is unknown. The server's
+ * lock is held as the command needs. */
+void dispatch(struct call *call);
+
 /* For the commands inside EXEC: runs one at the time of the outer call, under the exclusive lock. It is
  * refused if the node's role no longer allows it. It may not wait. */
-void dispatch_nested(struct call *outer, const struct command *command, const struct bytes *argv, size_t argc);
+void dispatch_nested(struct call *outer, const struct command *command, const struct bytes *argv,
+                     size_t argc);

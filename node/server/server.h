@@ -40,10 +40,12 @@ struct server {
     struct pubsub *pubsub;
     struct watches *watches;
     struct client_limits *limits;
-    struct listeners *listeners;
+    struct expirer *expirer;
     struct upkeep *upkeep;
     struct loop **loops; /* The first is the home loop: it also accepts, expires and replicates. */
     size_t loop_count;
+
+    _Atomic bool awaits_attention; /* The home loop has been asked to attend to replication. */
 
     struct settings settings;
     TAILQ_HEAD(, client) clients; /* By id. The loops own them. */
@@ -51,6 +53,7 @@ struct server {
     uint64_t last_client_id;
     enum pause_scope pause;
     uint64_t pause_ends_ms; /* By steady_ms(). */
+    bool is_stopping;
 };
 
 /* Takes over the settings, serves until it is told to stop, and returns the exit status. */

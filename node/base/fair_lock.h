@@ -1,0 +1,12 @@
+/* A readers-writer lock that serves threads in the order they came, so neither side can starve the other. */
+#pragma once
+
+enum lock_mode { LOCK_SHARED, LOCK_EXCLUSIVE };
+
+struct fair_lock;
+
+/* The caller owns the result. */
+struct fair_lock *fair_lock_create(void);
+void fair_lock_destroy(struct fair_lock *lock);
+void fair_lock_acquire(struct fair_lock *lock, enum lock_mode mode);
+void fair_lock_release(struct fair_lock *lock, enum lock_mode mode);

@@ -1,0 +1,42 @@
+#include "node/server/client_limits.h"
+
+#include <sys/resource.h>
+
+enum { RESERVED_FILES = 32, FILES_PER_LOOP = 4 };
+
+static size_t limit_or_none(int64_t setting) {
+    return setting > 0 ? (size_t)setting : SIZE_MAX;
+}
+
+static size_t make_room_for_clients(const struct settings *settings) {
+    size_t reserved = RESERVED_FILES + (size_t)settings->io_threads * FILES_PER_LOOP;
+    size_t wanted = (size_t)settings->maxclients + reserved;
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    if (files.rlim_cur < wanted) {
+        files.rlim_cur = wanted < files.rlim_max ? wanted : files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+        getrlimit(RLIMIT_NOFILE, &files);
+    }
+    if (files.rlim_cur >= wanted)
+        return (size_t)settings->maxclients;
+    return files.rlim_cur > reserved ? files.rlim_cur - reserved : 1;
+}
+
+size_t client_limits_update(struct client_limits *limits, const struct settings *settings) {
+    limits->requires_password = settings->requirepass[0] != '\0';
+    limits->is_protected = settings->protected_mode && !limits->requires_password;
+    limits->certificates = settings->tls_auth_clients;
+    limits->keepalive_s = (int)settings->tcp_keepalive;
+    limits->max_clients = make_room_for_clients(settings);
+    limits->max_bulk_bytes = (size_t)settings->proto_max_bulk_len;
+    limits->max_input_bytes = (size_t)settings->client_query_buffer_limit;
+    limits->max_total_bytes = limit_or_none(settings->maxmemory_clients);
+    for (size_t class = 0; class < CLIENT_CLASS_COUNT; class ++) {
+        const struct output_limit *limit = &settings->client_output_buffer_limit[class];
+        limits->output[class].hard_bytes = limit_or_none(limit->hard_bytes);
+        limits->output[class].soft_bytes = limit_or_none(limit->soft_bytes);
+        limits->output[class].soft_ms = (size_t)limit->soft_seconds * 1000;
+    }
+    return limits->max_clients;
+}

@@ -1,0 +1,184 @@
+#include "replication/replication.h"
+#include "node/base/integer.h"
+#include "node/base/memory.h"
+#include "node/commands/arguments.h"
+#include "node/server/access.h"
+#include "node/server/commands/families.h"
+#include "node/server/server.h"
+#include "node/server/waiting.h"
+#include "replication/status.h"
+
+static bool is_host_name(struct bytes host) {
+    for (size_t i = 0; i < host.size; i++)
+        if (host.data[i] <= ' ' || host.data[i] > '~')
+            return false;
+    return host.size > 0 && host.size < STATUS_HOST_BYTES;
+}
+
+static void promote(struct call *call) {
+    struct server *server = call->client->server;
+    if (!replication_is_primary(server->replication)) {
+        replication_promote(server->replication);
+        settings_set_primary(&server->settings, BYTES(""), 0);
+    }
+    reply_ok(call->reply);
+}
+
+static void follow(struct call *call) {
+    struct server *server = call->client->server;
+    int64_t port;
+    if (!integer_parse(call->argv[2], &port) || port < 1 || port > UINT16_MAX) {
+        reply_error(call->reply, "ERR Invalid master port");
+    } else if (!is_host_name(call->argv[1])) {
+        reply_error(call->reply, "ERR Invalid master host");
+    } else if (server->tls == NULL) {
+        reply_error(call->reply,
+                    "ERR replication needs certificates: make some with 'lapse certs', and start the "
+                    "node with tls-cert-file, tls-key-file and tls-ca-cert-file");
+    } else {
+        settings_set_primary(&server->settings, call->argv[1], port);
+        bool is_new =
+            replication_follow(server->replication, server->settings.replicaof.host, (uint16_t)port);
+        reply_status(call->reply, is_new ? "OK" : "OK Already connected to specified master");
+    }
+}
+
+static void replicaof(struct call *call) {
+    struct server *server = call->client->server;
+    server_commit(server);
+    if (bytes_is_word(call->argv[1], "no") && bytes_is_word(call->argv[2], "one"))
+        promote(call);
+    else
+        follow(call);
+    server_follow_role(server);
+    /* Whoever waits must hear of the new role. */
+    waiting_wake_all(server, WAITS_FOR_REPLICAS);
+}
+
+static void reply_decimal(struct reply *reply, uint64_t number) {
+    char text[INTEGER_MAX_TEXT_BYTES];
+    reply_bulk(reply, (struct bytes){text, integer_format(text, (int64_t)number)});
+}
+
+static void reply_primary_role(struct reply *reply, const struct replication_status *status) {
+    reply_array(reply, 3);
+    reply_text(reply, "master");
+    reply_integer(reply, (int64_t)status->offset);
+    size_t mark = reply_mark(reply);
+    size_t count = 0;
+    for (size_t i = 0; i < status->replica_count; i++) {
+        const struct replica_status *replica = &status->replicas[i];
+        if (replica->is_syncing)
+            continue;
+        reply_array(reply, 3);
+        reply_text(reply, replica->address);
+        reply_decimal(reply, replica->port);
+        reply_decimal(reply, replica->acknowledged_offset);
+        count++;
+    }
+    reply_array_at(reply, mark, count);
+}
+
+static void reply_replica_role(struct reply *reply, const struct replication_status *status) {
+    static const char *const phases[] = {[LINK_WAITING] = "connect",
+                                         [LINK_CONNECTING] = "connecting",
+                                         [LINK_SYNCING] = "sync",
+                                         [LINK_UP] = "connected"};
+    reply_array(reply, 5);
+    reply_text(reply, "slave");
+    reply_text(reply, status->primary.host);
+    reply_integer(reply, status->primary.port);
+    reply_text(reply, phases[status->primary.phase]);
+    reply_integer(reply, status->primary.phase == LINK_UP ? (int64_t)status->offset : -1);
+}
+
+static void role(struct call *call) {
+    struct server *server = call->client->server;
+    if (!call->client->is_in_exec)
+        server_commit(server);
+    struct replication_status *status = replication_status(server->replication);
+    if (status->is_primary)
+        reply_primary_role(call->reply, status);
+    else
+        reply_replica_role(call->reply, status);
+    free(status);
+}
+
+static bool read_timeout_ms(struct call *call, size_t index, int64_t *timeout_ms) {
+    if (!integer_parse(call->argv[index], timeout_ms))
+        reply_error(call->reply, "ERR timeout is not an integer or out of range");
+    else if (*timeout_ms < 0)
+        reply_error(call->reply, "ERR timeout is negative");
+    else if (*timeout_ms > INT64_MAX - (int64_t)call->keyspace->now_ms)
+        reply_error(call->reply, "ERR timeout is out of range");
+    else
+        return true;
+    return false;
+}
+
+static void wait_for_replicas(struct call *call) {
+    struct client *client = call->client;
+    struct replication *replication = client->server->replication;
+    if (!replication_is_primary(replication)) {
+        reply_error(call->reply,
+                    client->waits_for == WAITS_FOR_REPLICAS
+                        ? "UNBLOCKED force unblock from blocking operation, instance state changed "
+                          "(master -> replica?)"
+                        : "ERR WAIT cannot be used with replica instances");
+        return;
+    }
+    int64_t wanted;
+    int64_t timeout_ms;
+    if (!argument_integer(call, 1, &wanted) || !read_timeout_ms(call, 2, &timeout_ms))
+        return;
+    if (client->has_written && !client->is_in_exec) {
+        server_commit(client->server);
+        client->written_offset = replication_offset(replication);
+        client->has_written = false;
+    }
+    /* A transaction's writes are not in the log until it ends, so no replica can have them. */
+    int64_t count = client->has_written
+                        ? 0
+                        : (int64_t)replication_count_acknowledged(replication, client->written_offset);
+    if (count >= wanted || !client_wait(client, WAITS_FOR_REPLICAS, (uint64_t)timeout_ms))
+        reply_integer(call->reply, count);
+}
+
+#define REPLICAOF_FLAGS (COMMAND_ADMIN | COMMAND_NOSCRIPT | COMMAND_STALE | COMMAND_EXCLUSIVE)
+
+static const struct command commands[] = {
+    {"replicaof",
+     replicaof,
+     3,
+     REPLICAOF_FLAGS,
+     0,
+     {0},
+     "<host port | NO ONE>",
+     "Makes this node a replica of another, or a primary."},
+    {"slaveof",
+     replicaof,
+     3,
+     REPLICAOF_FLAGS,
+     0,
+     {0},
+     "<host port | NO ONE>",
+     "The older name of REPLICAOF."},
+    {"role",
+     role,
+     1,
+     COMMAND_NOSCRIPT | COMMAND_LOADING | COMMAND_STALE | COMMAND_FAST | COMMAND_EXCLUSIVE,
+     CLASS_DANGEROUS,
+     {0},
+     "",
+     "Gives this node's role, its offset, and the nodes that it is linked to."},
+    {"wait",
+     wait_for_replicas,
+     3,
+     COMMAND_EXCLUSIVE,
+     CLASS_CONNECTION,
+     {0},
+     "numreplicas timeout",
+     "Waits until that many replicas have this connection's writes."},
+};
+
+const struct command_family replication_commands = COMMAND_FAMILY("server", commands);

@@ -1,0 +1,127 @@
+#include <errno.h>
+#include <event2/event.h>
+#include <sys/socket.h>
+
+#include "node/server/connection.h"
+#include "node/server/connection_memory.h"
+#include "node/server/greeting.h"
+#include "node/server/server.h"
+#include "replication/tls.h"
+
+static const size_t smallest_read_bytes = 16 * KILOBYTE;
+static const size_t largest_read_bytes = 128 * KILOBYTE;
+
+/* Plain sockets report in TLS's terms, so that one piece of code serves both. */
+static enum tls_status plain_status(ssize_t result, enum tls_status wanted, size_t *moved) {
+    *moved = result > 0 ? (size_t)result : 0;
+    if (result >= 0)
+        return result > 0 ? TLS_DONE : TLS_CLOSED;
+    return errno == EAGAIN || errno == EINTR ? wanted : TLS_FAILED;
+}
+
+static enum tls_status read_some(struct connection *connection, char *room, size_t capacity, size_t *moved) {
+    if (connection->tls != NULL)
+        return tls_read(connection->tls, room, capacity, moved);
+    return plain_status(recv(connection->client.socket, room, capacity, 0), TLS_WANTS_READ, moved);
+}
+
+static enum tls_status write_some(struct connection *connection, const char *bytes, size_t size,
+                                  size_t *moved) {
+    if (connection->tls != NULL)
+        return tls_write(connection->tls, bytes, size, moved);
+    return plain_status(send(connection->client.socket, bytes, size, 0), TLS_WANTS_WRITE, moved);
+}
+
+/* Moves what is left to the front only when that is less work than was done, which keeps the cost linear. */
+static void reclaim_front(struct buffer *buffer, size_t *done) {
+    if (*done == buffer->size)
+        buffer_release(buffer);
+    else if (*done >= buffer->size - *done)
+        buffer_drop_front(buffer, *done);
+    else
+        return;
+    *done = 0;
+}
+
+static void read_input(struct connection *connection) {
+    size_t capacity =
+        connection->input_hint > smallest_read_bytes ? connection->input_hint : smallest_read_bytes;
+    char *room = buffer_reserve(&connection->input, capacity - 1);
+    size_t total = 0;
+    enum tls_status status;
+    do {
+        size_t moved;
+        status = read_some(connection, room + total, capacity - total, &moved);
+        total += moved;
+        connection->is_readable =
+            status == TLS_DONE && connection->tls != NULL && tls_has_buffered_input(connection->tls);
+    } while (connection->is_readable && total < capacity);
+
+    connection->input.size += total;
+    connection->has_requests |= total > 0;
+    if (total == capacity && capacity < largest_read_bytes)
+        connection->input_hint = capacity * 2;
+    else if (total < capacity / 4)
+        connection->input_hint = capacity / 2;
+    loop_count(connection->loop, COUNT_INPUT_BYTES, total);
+
+    if (status == TLS_WANTS_WRITE) {
+        event_add(connection->write_event, NULL);
+    } else if (status == TLS_CLOSED || status == TLS_FAILED) {
+        connection->has_input_ended = true;
+        event_del(connection->read_event);
+    }
+}
+
+void connection_receive(struct connection *connection) {
+    if (UNLIKELY(!connection->is_greeted) && connection->fate == STAYS_OPEN)
+        greet(connection);
+    /* One that cannot run still reads: its client may not read a reply until it has sent its whole pipeline,
+     * and only reading shows that a waiting client has gone. */
+    if (connection->is_greeted && connection->is_readable && !connection->has_input_ended &&
+        !connection_can_run(connection))
+        read_input(connection);
+}
+
+static void send_replies(struct connection *connection) {
+    struct buffer *out = &connection->client.reply.out;
+    if (out->size > 0)
+        connection->output_hint = out->size < largest_read_bytes ? out->size : largest_read_bytes;
+    while (connection_unsent_bytes(connection) > 0 && !connection->is_write_blocked) {
+        size_t moved;
+        enum tls_status status = write_some(connection, out->data + connection->output_sent,
+                                            connection_unsent_bytes(connection), &moved);
+        connection->output_sent += moved;
+        loop_count(connection->loop, COUNT_OUTPUT_BYTES, moved);
+        if (status == TLS_WANTS_WRITE) {
+            connection->is_write_blocked = true;
+            event_add(connection->write_event, NULL);
+        } else if (status != TLS_DONE) {
+            if (status != TLS_WANTS_READ)
+                connection->fate = CLOSES_NOW;
+            break;
+        }
+    }
+    reclaim_front(out, &connection->output_sent);
+}
+
+/* A client that has shut its side still gets the replies to what it sent, unless that means waiting. */
+static bool is_finished(const struct connection *connection) {
+    bool has_no_more = connection->has_input_ended && (!connection->has_requests || connection->is_parked);
+    return connection->fate == CLOSES_NOW || ((connection->fate == CLOSES_WHEN_SENT || has_no_more) &&
+                                              connection_unsent_bytes(connection) == 0);
+}
+
+void connection_settle(struct connection *connection) {
+    if (connection->fate != CLOSES_NOW) {
+        send_replies(connection);
+        if (connection->fate != STAYS_OPEN)
+            connection->input_done = connection->input.size;
+        reclaim_front(&connection->input, &connection->input_done);
+        connection_check_memory(connection);
+    }
+    if (is_finished(connection))
+        connection_close(connection);
+    else if (connection_can_run(connection) || (connection->is_readable && !connection->has_input_ended))
+        connection_schedule(connection);
+}

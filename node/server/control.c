@@ -1,0 +1,80 @@
+/* What commands may ask of the server as a whole. */
+#include "node/base/fair_lock.h"
+#include "node/server/client_limits.h"
+#include "node/server/clock.h"
+#include "node/server/loop.h"
+#include "node/server/replication_host.h"
+#include "node/server/server.h"
+#include "node/server/upkeep.h"
+#include "node/server/waiting.h"
+
+void server_apply_settings(struct server *server) {
+    server->logger.threshold = (enum log_level)server->settings.loglevel;
+    size_t max_clients = client_limits_update(server->limits, &server->settings);
+    if (max_clients < (size_t)server->settings.maxclients) {
+        log_line(&server->logger, LOG_WARNING,
+                 "maxclients is lowered to %zu to fit the limit of open files (hint: raise \"ulimit -n\")",
+                 max_clients);
+        server->settings.maxclients = (int64_t)max_clients;
+    }
+    struct replication_settings settings = replication_settings_of(server);
+    replication_configure(server->replication, &settings);
+}
+
+void server_pause(struct server *server, enum pause_scope scope, uint64_t duration_ms) {
+    uint64_t ends_ms = steady_ms() + duration_ms + 1; /* Rounded up. */
+    if (server->pause == PAUSE_NOTHING || ends_ms > server->pause_ends_ms)
+        server->pause_ends_ms = ends_ms;
+    if (scope > server->pause)
+        server->pause = scope;
+    upkeep_schedule(server->upkeep);
+}
+
+void server_unpause(struct server *server) {
+    if (server->is_stopping)
+        return;
+    server->pause = PAUSE_NOTHING;
+    waiting_wake_all(server, WAITS_FOR_UNPAUSE);
+}
+
+void server_stop(struct server *server) {
+    if (server->is_stopping)
+        return;
+    server->is_stopping = true;
+    server->pause = PAUSE_ALL;
+    server->pause_ends_ms = UINT64_MAX;
+    for (size_t i = 0; i < server->loop_count; i++)
+        loop_stop(server->loops[i]);
+}
+
+static uint64_t total(const struct server *server, enum loop_counter counter) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < server->loop_count; i++)
+        sum += server->loops[i]->counters[counter] - server->loops[i]->counters_at_reset[counter];
+    return sum;
+}
+
+struct server_statistics server_statistics(const struct server *server) {
+    return (struct server_statistics){
+        .connections = total(server, COUNT_CONNECTIONS),
+        .rejected_connections = total(server, COUNT_REJECTED_CONNECTIONS),
+        .commands = total(server, COUNT_COMMANDS),
+        .error_replies = total(server, COUNT_ERROR_REPLIES),
+        .commands_per_second = upkeep_commands_per_second(server->upkeep),
+        .keyspace_hits = total(server, COUNT_HITS),
+        .keyspace_misses = total(server, COUNT_MISSES),
+        .input_bytes = total(server, COUNT_INPUT_BYTES),
+        .output_bytes = total(server, COUNT_OUTPUT_BYTES),
+        .input_limit_disconnections = total(server, COUNT_INPUT_LIMIT_DISCONNECTIONS),
+        .output_limit_disconnections = total(server, COUNT_OUTPUT_LIMIT_DISCONNECTIONS),
+        .evicted_clients = total(server, COUNT_EVICTED_CLIENTS),
+    };
+}
+
+void server_reset_statistics(struct server *server) {
+    for (size_t i = 0; i < server->loop_count; i++)
+        for (size_t counter = 0; counter < LOOP_COUNTER_COUNT; counter++)
+            server->loops[i]->counters_at_reset[counter] = server->loops[i]->counters[counter];
+    *store_statistics(server->store) = (struct store_statistics){0};
+    replication_reset_statistics(server->replication);
+}

@@ -1,0 +1,167 @@
+#include "node/server/dispatch.h"
+
+#include "node/commands/arguments.h"
+#include "node/commands/command_table.h"
+#include "node/server/connection.h"
+#include "node/server/server.h"
+#include "node/server/transaction.h"
+#include "node/server/waiting.h"
+#include "node/server/watches.h"
+#include "replication/replication.h"
+
+static bool is_exec(const struct call *call) {
+    return call->client->transaction != NULL && call->command != NULL &&
+           strcmp(call->command->name, "exec") == 0;
+}
+
+/* EXEC counts as all the commands that it would run. */
+static enum command_flags flags_of(const struct call *call) {
+    enum command_flags flags = call->command->flags;
+    return UNLIKELY(is_exec(call)) ? flags | transaction_flags(call->client) : flags;
+}
+
+/* A web page can make a browser send an HTTP request whose body is commands. */
+static bool is_http(const struct call *call) {
+    return bytes_is_word(call->argv[0], "post") || bytes_is_word(call->argv[0], "host:");
+}
+
+static void drop_http(struct client *client) {
+    log_recurring(&client->server->logger,
+                  "closed a connection that spoke HTTP: a web page may be attacking this node, or a health "
+                  "check has the wrong port");
+    client->connection->fate = CLOSES_NOW;
+}
+
+static bool refuses_write(const struct call *call, enum command_flags flags) {
+    if (!(flags & COMMAND_WRITE) || replication_is_primary(call->client->server->replication))
+        return false;
+    reply_error(call->reply, "READONLY You can't write against a read only replica.");
+    return true;
+}
+
+/* Writes the error if it does. */
+static bool refuses(const struct call *call, enum command_flags flags) {
+    const struct client *client = call->client;
+    if (UNLIKELY(!command_takes(call->command, call->argc)))
+        reply_arity_error(call->reply, call->command);
+    else if (UNLIKELY(connection_needs_password(client->connection)) &&
+             !(call->command->flags & COMMAND_NO_AUTH))
+        reply_error(call->reply, "NOAUTH Authentication required.");
+    else if (UNLIKELY(client->transaction != NULL) && (call->command->flags & COMMAND_NO_MULTI))
+        reply_error(call->reply, "ERR Command not allowed inside a transaction");
+    else if (UNLIKELY(refuses_write(call, flags)))
+        return true;
+    else if (UNLIKELY(client->subscriber != NULL) && client->reply.protocol == RESP2 &&
+             !(flags & COMMAND_SUBSCRIBED))
+        reply_error(
+            call->reply,
+            "ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are "
+            "allowed in this context",
+            call->command->name);
+    else
+        return false;
+    return true;
+}
+
+/* Rewrites the error at the mark as the reason why the transaction is over. */
+static void abort_exec(struct call *call, size_t mark) {
+    struct reply *reply = call->reply;
+    struct buffer reason = {0};
+    if (!reply->overflowed) {
+        struct bytes error = {reply->out.data + mark + strlen("-"), reply->out.size - mark - strlen("-\r\n")};
+        size_t code_size = strncmp(error.data, "ERR ", strlen("ERR ")) == 0 ? strlen("ERR ") : 0;
+        buffer_append(&reason, (struct bytes){error.data + code_size, error.size - code_size});
+    }
+    reply_rewind(reply, mark);
+    reply->error_count--;
+    reply_error(reply, "EXECABORT Transaction discarded because of: %.*s", (int)reason.size,
+                buffer_bytes(&reason).data);
+    buffer_release(&reason);
+    transaction_discard(call->client);
+    watches_forget(call->client->server->watches, call->client);
+}
+
+static void note_refusal(struct call *call, size_t mark) {
+    if (is_exec(call))
+        abort_exec(call, mark);
+    else if (call->client->transaction != NULL)
+        transaction_spoil(call->client);
+}
+
+static bool is_held_by_pause(const struct server *server, enum command_flags flags) {
+    return server->pause == PAUSE_ALL ||
+           (server->pause == PAUSE_WRITES && (flags & (COMMAND_WRITE | COMMAND_MAY_REPLICATE)));
+}
+
+static void run(struct call *call) {
+    struct client *client = call->client;
+    const struct server *server = client->server;
+    enum command_flags flags = call->command->flags;
+    call->keyspace->db = client->db;
+    call->keyspace->touches = !client->no_touch;
+    /* A transaction that starts a pause may still write after it. */
+    call->keyspace->may_expire = (flags & COMMAND_WRITE) || (replication_is_primary(server->replication) &&
+                                                             server->pause == PAUSE_NOTHING);
+    client->has_written |= (flags & (COMMAND_WRITE | COMMAND_MAY_REPLICATE)) != 0;
+    call->command->run(call);
+    loop_count(client->connection->loop, COUNT_COMMANDS, !client->must_retry);
+}
+
+static void decide(struct call *call, size_t mark) {
+    struct client *client = call->client;
+    if (UNLIKELY(call->command == NULL)) {
+        if (is_http(call))
+            drop_http(client);
+        command_table_explain_unknown(client->server->commands, call->argv, call->argc, call->reply);
+        note_refusal(call, mark);
+        return;
+    }
+    enum command_flags flags = flags_of(call);
+    if (refuses(call, flags))
+        note_refusal(call, mark);
+    else if (UNLIKELY(is_held_by_pause(client->server, flags)))
+        client_wait(client, WAITS_FOR_UNPAUSE, 0);
+    else if (UNLIKELY(client->transaction != NULL) && !(call->command->flags & COMMAND_NOT_QUEUED))
+        transaction_queue(call);
+    else
+        run(call);
+}
+
+static void apply_reply_mode(struct call *call, size_t mark) {
+    struct client *client = call->client;
+    /* What answers a subscription is a push, and pushes are never silenced. */
+    bool is_push = call->command != NULL && (call->command->flags & COMMAND_PUBSUB) &&
+                   (call->command->flags & COMMAND_SUBSCRIBED);
+    if (!is_push)
+        reply_rewind(call->reply, mark);
+    if (client->reply_mode != REPLIES_OFF)
+        client->reply_mode = client->reply_mode == REPLIES_SKIP_NEXT ? REPLIES_SKIP_THIS : REPLIES_ON;
+}
+
+void dispatch(struct call *call) {
+    struct client *client = call->client;
+    size_t mark = reply_mark(call->reply);
+    client->last_command = call->command;
+    decide(call, mark);
+    if (UNLIKELY(call->reply->error_count > 0)) {
+        loop_count(client->connection->loop, COUNT_ERROR_REPLIES, call->reply->error_count);
+        call->reply->error_count = 0;
+    }
+    if (UNLIKELY(client->reply_mode != REPLIES_ON) && !client->must_retry)
+        apply_reply_mode(call, mark);
+}
+
+void dispatch_nested(struct call *outer, const struct command *command, const struct bytes *argv,
+                     size_t argc) {
+    struct call call = *outer;
+    call.command = command;
+    call.argv = argv;
+    call.argc = argc;
+    if (refuses_write(&call, command->flags))
+        return;
+    call.client->is_in_exec = true;
+    run(&call);
+    call.client->is_in_exec = false;
+    if (call.keyspace->met_due.size > 0)
+        keyspace_expire_met(call.keyspace);
+}

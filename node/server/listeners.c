@@ -1,0 +1,171 @@
+#include "node/server/listeners.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <event2/listener.h>
+#include <inttypes.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+#include "node/base/memory.h"
+#include "node/server/client_limits.h"
+#include "node/server/connection.h"
+#include "node/server/server.h"
+
+enum { REST_AFTER_ERROR_US = 100000, KEEPALIVE_PROBES = 3 };
+
+struct listener {
+    struct listeners *all;
+    struct evconnlistener *socket;
+    struct event *resumption;
+    bool is_tls;
+};
+
+struct listeners {
+    struct server *server;
+    struct buffer list; /* of struct listener * */
+    size_t next_loop;
+};
+
+struct arrival {
+    int socket;
+    bool is_tls;
+};
+
+static void set_option(int socket, int level, int name, int value) {
+    setsockopt(socket, level, name, &value, sizeof value);
+}
+
+static void tune(int socket, int keepalive_s) {
+    set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+    if (keepalive_s == 0)
+        return;
+    set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+    set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, keepalive_s);
+    set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, (keepalive_s + KEEPALIVE_PROBES - 1) / KEEPALIVE_PROBES);
+    set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, KEEPALIVE_PROBES);
+}
+
+static void adopt(struct loop *loop, void *argument) {
+    struct arrival *arrival = argument;
+    tune(arrival->socket, loop->server->limits->keepalive_s);
+    connection_open(loop, arrival->socket, arrival->is_tls);
+    free(arrival);
+}
+
+static void on_accept(struct evconnlistener *source, evutil_socket_t socket, struct sockaddr *address,
+                      int size, void *argument) {
+    (void)source;
+    (void)address;
+    (void)size;
+    struct listener *listener = argument;
+    struct server *server = listener->all->server;
+    struct arrival *arrival = memory_allocate(sizeof *arrival);
+    *arrival = (struct arrival){socket, listener->is_tls};
+    loop_post(server->loops[listener->all->next_loop++ % server->loop_count], adopt, arrival);
+}
+
+/* The connection stays in the kernel's queue, so trying again at once would spin. */
+static void on_accept_error(struct evconnlistener *source, void *argument) {
+    struct listener *listener = argument;
+    log_recurring(
+        &listener->all->server->logger,
+        "cannot accept connections for now: %s (hint: raise the limit of open files, or lower maxclients)",
+        strerrordesc_np(errno));
+    evconnlistener_disable(source);
+    event_add(listener->resumption, &(struct timeval){0, REST_AFTER_ERROR_US});
+}
+
+static void on_rested(evutil_socket_t unused, short what, void *argument) {
+    (void)unused;
+    (void)what;
+    evconnlistener_enable(((struct listener *)argument)->socket);
+}
+
+/* Returns 0 or an errno. */
+static int add_listener(struct listeners *listeners, const struct addrinfo *address, bool is_tls) {
+    struct server *server = listeners->server;
+    struct event_base *home = server->loops[0]->base;
+    unsigned flags = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE |
+                     (address->ai_family == AF_INET6 ? LEV_OPT_BIND_IPV6ONLY : 0);
+    struct listener *listener = memory_allocate(sizeof *listener);
+    struct evconnlistener *socket =
+        evconnlistener_new_bind(home, on_accept, listener, flags, (int)server->settings.tcp_backlog,
+                                address->ai_addr, (int)address->ai_addrlen);
+    if (socket == NULL) {
+        int failure = errno;
+        free(listener);
+        return failure;
+    }
+    *listener = (struct listener){listeners, socket, evtimer_new(home, on_rested, listener), is_tls};
+    evconnlistener_set_error_cb(socket, on_accept_error);
+    *BUFFER_PUSH(&listeners->list, struct listener *) = listener;
+    return 0;
+}
+
+static const char *hint_for(int failure) {
+    if (failure == EADDRINUSE)
+        return "stop the program that has the port, or choose another port";
+    return failure == EACCES ? "choose a port above 1023" : "check the addresses in \"bind\"";
+}
+
+static bool listen_on(struct listeners *listeners, const char *bind, int64_t port, bool is_tls) {
+    struct logger *logger = &listeners->server->logger;
+    bool is_optional = bind[0] == '-';
+    const char *host = bind + is_optional;
+    if (strcmp(host, "*") == 0 || strcmp(host, "::*") == 0)
+        host = host[0] == '*' ? "0.0.0.0" : "::";
+    char service[24];
+    snprintf(service, sizeof service, "%" PRId64, port);
+    struct addrinfo *address;
+    int failure = getaddrinfo(host, service, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &address);
+    if (failure != 0) {
+        log_line(logger, LOG_WARNING, "cannot listen on %s: %s (hint: %s)", host, gai_strerror(failure),
+                 hint_for(0));
+        return is_optional;
+    }
+    failure = add_listener(listeners, address, is_tls);
+    freeaddrinfo(address);
+    if (failure == 0 || (is_optional && (failure == EADDRNOTAVAIL || failure == EAFNOSUPPORT)))
+        return true;
+    log_line(logger, LOG_WARNING, "cannot listen on %s port %s: %s (hint: %s)", host, service,
+             strerrordesc_np(failure), hint_for(failure));
+    return false;
+}
+
+static bool listen_on_all(struct listeners *listeners) {
+    const struct settings *settings = &listeners->server->settings;
+    char *binds = memory_copy_text(bytes_from_text(settings->bind));
+    char *rest = NULL;
+    bool has_all = true;
+    for (const char *bind = strtok_r(binds, " ", &rest); bind != NULL && has_all;
+         bind = strtok_r(NULL, " ", &rest))
+        has_all = (settings->port == 0 || listen_on(listeners, bind, settings->port, false)) &&
+                  (settings->tls_port == 0 || listen_on(listeners, bind, settings->tls_port, true));
+    free(binds);
+    if (has_all && listeners->list.size == 0)
+        log_line(&listeners->server->logger, LOG_WARNING, "there is no address to listen on (hint: %s)",
+                 hint_for(0));
+    return has_all && listeners->list.size > 0;
+}
+
+struct listeners *listeners_open(struct server *server) {
+    struct listeners *listeners = memory_allocate(sizeof *listeners);
+    *listeners = (struct listeners){.server = server};
+    if (listen_on_all(listeners))
+        return listeners;
+    listeners_close(listeners);
+    return NULL;
+}
+
+void listeners_close(struct listeners *listeners) {
+    for (size_t i = 0; i < BUFFER_COUNT(&listeners->list, struct listener *); i++) {
+        struct listener *listener = BUFFER_ITEMS(&listeners->list, struct listener *)[i];
+        evconnlistener_free(listener->socket);
+        event_free(listener->resumption);
+        free(listener);
+    }
+    buffer_release(&listeners->list);
+    free(listeners);
+}

@@ -1,0 +1,72 @@
+#include "node/server/pushes.h"
+
+#include "node/base/memory.h"
+#include "node/server/connection.h"
+#include "node/server/connection_memory.h"
+
+struct push {
+    _Atomic size_t references;
+    size_t count;
+    struct buffer members; /* Encoded; only the header before them differs between the protocols. */
+};
+
+struct letter {
+    struct connection *connection;
+    struct push *push; /* NULL to close it. */
+};
+
+struct push *push_create(const struct bytes *parts, size_t count) {
+    struct reply encoder = {.protocol = RESP2, .max_bytes = SIZE_MAX};
+    for (size_t i = 0; i < count; i++)
+        reply_bulk(&encoder, parts[i]);
+    struct push *push = memory_allocate(sizeof *push);
+    *push = (struct push){1, count, encoder.out};
+    return push;
+}
+
+void push_release(struct push *push) {
+    if (--push->references > 0)
+        return;
+    buffer_release(&push->members);
+    free(push);
+}
+
+static void post(struct client *client, struct push *push) {
+    struct loop *loop = client->connection->loop;
+    if (mailbox_post(&loop->pushes, &(struct letter){client->connection, push}, sizeof(struct letter)))
+        loop_wake(loop);
+}
+
+void client_push(struct client *client, struct push *push) {
+    push->references++;
+    post(client, push);
+}
+
+void client_kill(struct client *client) {
+    client->closing = true;
+    post(client, NULL);
+}
+
+static void deliver(struct connection *connection, const struct push *push) {
+    if (connection->fate != STAYS_OPEN)
+        return;
+    connection_limit_replies(connection);
+    reply_push(&connection->client.reply, push->count);
+    reply_raw(&connection->client.reply, buffer_bytes(&push->members));
+    connection_check_growth(connection);
+}
+
+void pushes_deliver(struct loop *loop) {
+    struct buffer letters = mailbox_take(&loop->pushes);
+    for (size_t i = 0; i < BUFFER_COUNT(&letters, struct letter); i++) {
+        struct letter letter = BUFFER_ITEMS(&letters, struct letter)[i];
+        if (letter.push != NULL) {
+            deliver(letter.connection, letter.push);
+            push_release(letter.push);
+        } else {
+            letter.connection->fate = CLOSES_NOW;
+        }
+        connection_schedule(letter.connection);
+    }
+    buffer_release(&letters);
+}

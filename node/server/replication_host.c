@@ -1,0 +1,158 @@
+#include "node/server/replication_host.h"
+
+#include "node/base/memory.h"
+#include "node/server/access.h"
+#include "node/server/clock.h"
+#include "node/server/loop.h"
+#include "node/server/server.h"
+#include "node/server/waiting.h"
+#include "node/server/watches.h"
+#include "node/store/replay.h"
+#include "node/store/snapshot.h"
+
+struct peer {
+    int socket;
+    struct tls_stream *stream;
+};
+
+/* A full copy that is being received. */
+struct copy {
+    struct store *store;
+    uint64_t opened_ms; /* Stands as the last access of its keys. */
+};
+
+static struct store *store_of(void *server) {
+    return ((struct server *)server)->store;
+}
+
+static struct bytes bytes_of(struct payload payload) {
+    return (struct bytes){payload.data, payload.size};
+}
+
+static void lock(void *server) {
+    server_lock(server, LOCK_EXCLUSIVE);
+}
+
+static void unlock(void *server) {
+    server_unlock(server, LOCK_EXCLUSIVE);
+}
+
+static bool holds_data(void *server) {
+    return !store_is_empty(store_of(server));
+}
+
+static const char *apply(void *server, struct payload payload) {
+    return replay(store_of(server), bytes_of(payload), server_now_ms(server));
+}
+
+static void *open_snapshot(void *server, size_t max_waiting_bytes) {
+    return snapshot_open(store_of(server), max_waiting_bytes);
+}
+
+static enum snapshot_progress read_snapshot(void *server, void *snapshot, struct payload *piece) {
+    (void)server;
+    struct bytes bytes;
+    enum snapshot_state state = snapshot_read(snapshot, &bytes);
+    *piece = (struct payload){bytes.data, bytes.size};
+    if (state == SNAPSHOT_ABANDONED)
+        return SNAPSHOT_FAILED;
+    return state == SNAPSHOT_FINISHED ? SNAPSHOT_COMPLETE : SNAPSHOT_CONTINUES;
+}
+
+static void close_snapshot(void *server, void *snapshot) {
+    (void)server;
+    snapshot_close(snapshot);
+}
+
+static void *open_copy(void *server) {
+    struct copy *copy = memory_allocate(sizeof *copy);
+    *copy = (struct copy){store_create_staged(store_of(server)), wall_ms()};
+    return copy;
+}
+
+static const char *load_copy(void *server, void *argument, struct payload piece) {
+    (void)server;
+    struct copy *copy = argument;
+    return replay(copy->store, bytes_of(piece), copy->opened_ms);
+}
+
+static void adopt_copy(void *context, void *argument) {
+    struct server *server = context;
+    struct copy *copy = argument;
+    watches_break_all(server->watches);
+    store_adopt(server->store, copy->store);
+    free(copy);
+}
+
+static void discard_copy(void *server, void *argument) {
+    (void)server;
+    struct copy *copy = argument;
+    store_destroy(copy->store);
+    free(copy);
+}
+
+static void acknowledged(void *server) {
+    waiting_wake_all(server, WAITS_FOR_REPLICAS);
+}
+
+static void attend(struct loop *home, void *argument) {
+    (void)argument;
+    home->server->awaits_attention = false;
+    replication_attend(home->server->replication);
+}
+
+static void wake(void *context) {
+    struct server *server = context;
+    if (!atomic_exchange(&server->awaits_attention, true))
+        loop_post(server->loops[0], attend, NULL);
+}
+
+static void report(void *server, enum replication_severity severity, const char *message) {
+    log_line(&((struct server *)server)->logger, severity == REPLICATION_WARNING ? LOG_WARNING : LOG_NOTICE,
+             "%s", message);
+}
+
+struct replication_host replication_host_for(struct server *server) {
+    return (struct replication_host){
+        .context = server,
+        .lock = lock,
+        .unlock = unlock,
+        .holds_data = holds_data,
+        .apply = apply,
+        .snapshot_open = open_snapshot,
+        .snapshot_read = read_snapshot,
+        .snapshot_close = close_snapshot,
+        .copy_open = open_copy,
+        .copy_load = load_copy,
+        .copy_adopt = adopt_copy,
+        .copy_discard = discard_copy,
+        .acknowledged = acknowledged,
+        .wake = wake,
+        .report = report,
+    };
+}
+
+struct replication_settings replication_settings_of(const struct server *server) {
+    const struct settings *settings = &server->settings;
+    return (struct replication_settings){
+        .tls = server->tls,
+        .peer_name = settings->tls_peer_name,
+        .password = settings->requirepass,
+        .primary_password = settings->masterauth,
+        .listening_port = (uint16_t)(settings->port != 0 ? settings->port : settings->tls_port),
+        .backlog_bytes = (size_t)settings->repl_backlog_size,
+        .timeout_s = (unsigned)settings->repl_timeout,
+    };
+}
+
+static void accept_peer(struct loop *home, void *argument) {
+    struct peer *peer = argument;
+    replication_accept(home->server->replication, peer->socket, peer->stream);
+    free(peer);
+}
+
+void replication_host_accept(struct server *server, int socket, struct tls_stream *stream) {
+    struct peer *peer = memory_allocate(sizeof *peer);
+    *peer = (struct peer){socket, stream};
+    loop_post(server->loops[0], accept_peer, peer);
+}

@@ -1,0 +1,184 @@
+/* Builds a node from its parts, runs it, and takes it down again. */
+#include "node/server/server.h"
+
+#include <assert.h>
+#include <event2/event.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "node/base/memory.h"
+#include "node/commands/command_table.h"
+#include "node/server/access.h"
+#include "node/server/announcements.h"
+#include "node/server/client_limits.h"
+#include "node/server/clock.h"
+#include "node/server/commands/families.h"
+#include "node/server/connection.h"
+#include "node/server/expirer.h"
+#include "node/server/listeners.h"
+#include "node/server/pubsub.h"
+#include "node/server/replication_host.h"
+#include "node/server/upkeep.h"
+#include "node/server/watches.h"
+
+static const struct command_family *const families[] = {
+    &admin_commands,         &client_commands, &config_commands,      &connection_commands,  &info_commands,
+    &introspection_commands, &pubsub_commands, &replication_commands, &transaction_commands,
+};
+
+static void on_changing(void *context, const struct change *change, const struct entry *entry) {
+    struct server *server = context;
+    watches_observe(server->watches, change, entry);
+    announce_change(server, change, entry);
+}
+
+static void on_missed(void *server, unsigned db, struct bytes name) {
+    announce_miss(server, db, name);
+}
+
+static void draw_secrets(struct server *server) {
+    unsigned char id[(sizeof server->run_id - 1) / 2];
+    int failure = getentropy(id, sizeof id) | getentropy(&server->hasher, sizeof server->hasher);
+    assert(failure == 0);
+    for (size_t i = 0; i < sizeof id; i++)
+        snprintf(server->run_id + 2 * i, 3, "%02x", id[i]);
+}
+
+static bool load_certificates(struct server *server) {
+    const struct settings *settings = &server->settings;
+    if (settings->tls_cert_file[0] == '\0')
+        return true;
+    char error[1024];
+    struct tls_files files = {settings->tls_cert_file, settings->tls_key_file, settings->tls_ca_cert_file};
+    server->tls = tls_create(&files, error, sizeof error);
+    if (server->tls == NULL)
+        log_line(&server->logger, LOG_WARNING, "%s", error);
+    return server->tls != NULL;
+}
+
+static void assemble(struct server *server) {
+    draw_secrets(server);
+    TAILQ_INIT(&server->clients);
+    server->lock = fair_lock_create();
+    server->limits = memory_allocate_zeroed(sizeof *server->limits);
+    server->commands = command_table_create(families, COUNT_OF(families));
+    server->reclaimer = worker_create("lapse-reclaim");
+    server->store = store_create(&(struct store_options){(unsigned)server->settings.databases,
+                                                         &server->hasher,
+                                                         server->reclaimer,
+                                                         {server, on_changing, on_missed}});
+    server->pubsub = pubsub_create(&server->hasher);
+    server->watches = watches_create(server->store, &server->hasher);
+
+    server->loop_count = (size_t)server->settings.io_threads;
+    server->loops = memory_allocate(server->loop_count * sizeof(struct loop *));
+    for (size_t i = 0; i < server->loop_count; i++)
+        server->loops[i] = loop_create(server);
+    struct event_base *home = server->loops[0]->base;
+    server->expirer = expirer_create(server, home);
+    server->upkeep = upkeep_create(server, home);
+    struct replication_host host = replication_host_for(server);
+    struct replication_settings replication_settings = replication_settings_of(server);
+    server->replication = replication_create(home, &host, &replication_settings);
+}
+
+/* Every other thread has stopped, so this one may act for all the loops. */
+static void dismantle(struct server *server) {
+    for (size_t i = server->loop_count; i-- > 0;)
+        loop_run_errands(server->loops[i]);
+    while (!TAILQ_EMPTY(&server->clients))
+        connection_close(TAILQ_FIRST(&server->clients)->connection);
+    while (mailbox_has_letters(&server->loops[0]->errands))
+        loop_run_errands(server->loops[0]);
+    server->awaits_attention = true; /* Nobody is left to give it. */
+    replication_destroy(server->replication);
+    upkeep_destroy(server->upkeep);
+    expirer_destroy(server->expirer);
+    for (size_t i = 0; i < server->loop_count; i++)
+        loop_destroy(server->loops[i]);
+    free((void *)server->loops);
+    watches_destroy(server->watches);
+    pubsub_destroy(server->pubsub);
+    store_destroy(server->store);
+    worker_destroy(server->reclaimer);
+    command_table_destroy(server->commands);
+    free(server->limits);
+    fair_lock_destroy(server->lock);
+}
+
+static void take_role(struct server *server) {
+    const struct primary_address *primary = &server->settings.replicaof;
+    server_lock(server, LOCK_EXCLUSIVE);
+    server_apply_settings(server);
+    if (primary->host[0] != '\0')
+        replication_follow(server->replication, primary->host, (uint16_t)primary->port);
+    server_unlock(server, LOCK_EXCLUSIVE);
+}
+
+static void on_signal(evutil_socket_t number, short what, void *context) {
+    (void)what;
+    struct server *server = context;
+    log_line(&server->logger, LOG_NOTICE, "stopping on SIG%s", sigabbrev_np(number));
+    server_lock(server, LOCK_EXCLUSIVE);
+    server_stop(server);
+    server_unlock(server, LOCK_EXCLUSIVE);
+}
+
+static void *run_loop(void *loop) {
+    loop_run(loop);
+    return NULL;
+}
+
+static void serve(struct server *server) {
+    struct event *signals[] = {evsignal_new(server->loops[0]->base, SIGTERM, on_signal, server),
+                               evsignal_new(server->loops[0]->base, SIGINT, on_signal, server)};
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        event_add(signals[i], NULL);
+    log_line(&server->logger, LOG_NOTICE,
+             "lapse %s is ready to accept connections on port %" PRId64 ", with %zu io-threads",
+             LAPSE_VERSION, server->settings.port != 0 ? server->settings.port : server->settings.tls_port,
+             server->loop_count);
+
+    pthread_t *threads = memory_allocate(server->loop_count * sizeof *threads);
+    for (size_t i = 1; i < server->loop_count; i++) {
+        int failure = pthread_create(&threads[i], NULL, run_loop, server->loops[i]);
+        assert(failure == 0);
+        pthread_setname_np(threads[i], "lapse-loop");
+    }
+    loop_run(server->loops[0]);
+    for (size_t i = 1; i < server->loop_count; i++)
+        pthread_join(threads[i], NULL);
+    free(threads);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        event_free(signals[i]);
+}
+
+static bool listen_and_serve(struct server *server) {
+    struct listeners *listeners = listeners_open(server);
+    if (listeners == NULL)
+        return false;
+    take_role(server);
+    serve(server);
+    listeners_close(listeners);
+    return true;
+}
+
+int server_run(struct settings *settings) {
+    struct server server = {
+        .logger = {.stream = stdout, .threshold = (enum log_level)settings->loglevel},
+        .started_ms = steady_ms(),
+        .settings = *settings,
+    };
+    signal(SIGPIPE, SIG_IGN);
+    bool has_served = false;
+    if (load_certificates(&server)) {
+        assemble(&server);
+        has_served = listen_and_serve(&server);
+        dismantle(&server);
+    }
+    if (server.tls != NULL)
+        tls_destroy(server.tls);
+    settings_release(&server.settings);
+    return has_served ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,281 @@
+#include "node/server/turn.h"
+
+#include <sys/random.h>
+
+#include "node/base/memory.h"
+#include "node/commands/command_table.h"
+#include "node/server/access.h"
+#include "node/server/client_limits.h"
+#include "node/server/clock.h"
+#include "node/server/connection.h"
+#include "node/server/connection_memory.h"
+#include "node/server/dispatch.h"
+#include "node/server/expirer.h"
+#include "node/server/pushes.h"
+#include "node/server/server.h"
+#include "node/server/upkeep.h"
+#include "node/server/waiting.h"
+#include "node/store/lookahead.h"
+
+enum {
+    FULL_REQUESTS = 256,
+    FULL_INPUT_BYTES = 128 * 1024,
+    MAX_REQUESTS_PER_CONNECTION = 1024,
+    MAX_LOOKAHEAD_PER_REQUEST = 256,
+};
+
+struct request {
+    const struct command *command; /* NULL if it is unknown. */
+    size_t size;                   /* In the input. */
+    size_t first_argument, argc;
+    uint32_t first_key, key_end; /* In the lookahead. */
+};
+
+/* One connection's part in the turn. */
+struct part {
+    struct connection *connection;
+    size_t first_request, request_count;
+    struct request_result last; /* How parsing ended. */
+};
+
+struct turn {
+    struct loop *loop;
+    struct server *server;
+    struct buffer parts, requests;
+    struct request_arguments arguments;
+    struct lookahead lookahead;
+    size_t input_bytes;
+
+    /* While it holds the lock. */
+    enum lock_mode mode;
+    struct keyspace keyspace;
+    uint64_t started_us;
+};
+
+struct turn *turn_create(struct loop *loop) {
+    struct turn *turn = memory_allocate(sizeof *turn);
+    *turn = (struct turn){.loop = loop, .server = loop->server, .keyspace = {.store = loop->server->store}};
+    getentropy(&turn->keyspace.random, sizeof turn->keyspace.random);
+    return turn;
+}
+
+void turn_destroy(struct turn *turn) {
+    buffer_release(&turn->parts);
+    buffer_release(&turn->requests);
+    request_arguments_release(&turn->arguments);
+    lookahead_release(&turn->lookahead);
+    keyspace_release(&turn->keyspace);
+    free(turn);
+}
+
+static const struct bytes *argv_of(const struct turn *turn, const struct request *request) {
+    return BUFFER_ITEMS(&turn->arguments.list, struct bytes) + request->first_argument;
+}
+
+static void look_ahead(struct turn *turn, const struct request *request, unsigned db) {
+    const struct command *command = request->command;
+    if (command == NULL || command->keys.first == 0 || !command_takes(command, request->argc))
+        return;
+    const struct bytes *argv = argv_of(turn, request);
+    size_t last = command_last_key(command, request->argc);
+    if (last > MAX_LOOKAHEAD_PER_REQUEST)
+        last = MAX_LOOKAHEAD_PER_REQUEST;
+    for (size_t i = (size_t)command->keys.first; i <= last; i += (size_t)command->keys.step)
+        lookahead_add(&turn->lookahead, db, hasher_hash(&turn->server->hasher, argv[i]));
+}
+
+static void add_request(struct turn *turn, size_t first_argument, size_t size, unsigned db) {
+    struct request *request = BUFFER_PUSH(&turn->requests, struct request);
+    request->size = size;
+    request->first_argument = first_argument;
+    request->argc = BUFFER_COUNT(&turn->arguments.list, struct bytes) - first_argument;
+    request->command = request->argc > 0 ? command_table_resolve(turn->server->commands,
+                                                                 argv_of(turn, request), request->argc)
+                                         : NULL;
+    request->first_key = (uint32_t)lookahead_count(&turn->lookahead);
+    look_ahead(turn, request, db);
+    request->key_end = (uint32_t)lookahead_count(&turn->lookahead);
+}
+
+static void parse(struct turn *turn, struct part *part) {
+    struct connection *connection = part->connection;
+    struct request_limits limits = {turn->server->limits->max_bulk_bytes,
+                                    connection_needs_password(connection)};
+    /* The limits for the next request depend on whether this one authenticates, and a command that is
+     * waiting will most likely wait again. */
+    bool one_only = limits.is_unauthenticated || connection->client.waits_for != WAITS_FOR_NOTHING;
+    size_t max_requests = one_only ? 1 : MAX_REQUESTS_PER_CONNECTION;
+    struct bytes input = connection_input(connection);
+    while (input.size > 0 && part->request_count < max_requests) {
+        size_t first_argument = BUFFER_COUNT(&turn->arguments.list, struct bytes);
+        request_parse(input, &limits, &connection->progress, &turn->arguments, &part->last);
+        if (part->last.status != REQUEST_COMPLETE)
+            break;
+        add_request(turn, first_argument, part->last.size, connection->client.db);
+        part->request_count++;
+        input = (struct bytes){input.data + part->last.size, input.size - part->last.size};
+    }
+    turn->input_bytes += connection_input(connection).size - input.size;
+    connection->has_requests = input.size > 0 && part->last.status != REQUEST_INCOMPLETE;
+}
+
+void turn_admit(struct turn *turn, struct connection *connection) {
+    connection_receive(connection);
+    struct part *part = BUFFER_PUSH(&turn->parts, struct part);
+    part->connection = connection;
+    part->first_request = BUFFER_COUNT(&turn->requests, struct request);
+    part->request_count = 0;
+    part->last.status = REQUEST_COMPLETE;
+    if (connection_can_run(connection))
+        parse(turn, part);
+}
+
+bool turn_is_full(const struct turn *turn) {
+    return BUFFER_COUNT(&turn->requests, struct request) >= FULL_REQUESTS ||
+           turn->input_bytes >= FULL_INPUT_BYTES;
+}
+
+static enum lock_mode mode_for(const struct command *command) {
+    return command != NULL && (command->flags & (COMMAND_WRITE | COMMAND_EXCLUSIVE)) ? LOCK_EXCLUSIVE
+                                                                                     : LOCK_SHARED;
+}
+
+/* Every request of a turn had arrived before its time was read, so that time is right for all of them. It is
+ * read again after a long command only to keep it close. */
+static void read_clock(struct turn *turn) {
+    turn->keyspace.now_ms = server_now_ms(turn->server);
+}
+
+static void lock(struct turn *turn, enum lock_mode mode) {
+    server_lock(turn->server, mode);
+    turn->mode = mode;
+    read_clock(turn);
+    if (mode == LOCK_EXCLUSIVE)
+        upkeep_follow_wall_clock(turn->server, turn->keyspace.now_ms);
+}
+
+/* The lock is then held exclusively for the rest of the turn. */
+static void escalate(struct turn *turn) {
+    if (turn->mode == LOCK_EXCLUSIVE)
+        return;
+    server_unlock(turn->server, LOCK_SHARED);
+    lock(turn, LOCK_EXCLUSIVE);
+}
+
+static void publish_hits(struct turn *turn) {
+    loop_count(turn->loop, COUNT_HITS, turn->keyspace.hits);
+    loop_count(turn->loop, COUNT_MISSES, turn->keyspace.misses);
+    turn->keyspace.hits = turn->keyspace.misses = 0;
+}
+
+static void run_request(struct turn *turn, const struct request *request, struct call *call) {
+    struct keyspace *keyspace = &turn->keyspace;
+    call->command = request->command;
+    call->argv = argv_of(turn, request);
+    call->argc = request->argc;
+    if (request->key_end > request->first_key) {
+        lookahead_reach(&turn->lookahead, keyspace->store, request->key_end);
+        keyspace->hashed_name = call->argv[request->command->keys.first];
+        keyspace->hashed = lookahead_hash(&turn->lookahead, request->first_key);
+    }
+    bool is_brief = call->command != NULL && (call->command->flags & (COMMAND_FAST | COMMAND_BRIEF));
+    if (!is_brief)
+        publish_hits(turn);
+    dispatch(call);
+    keyspace->hashed_name = (struct bytes){0};
+    if (UNLIKELY(keyspace->met_due.size > 0)) {
+        escalate(turn);
+        keyspace->may_expire = server_may_expire(turn->server);
+        keyspace_expire_met(keyspace);
+    }
+    if (!is_brief) {
+        read_clock(turn);
+        call->max_string_bytes = turn->server->limits->max_bulk_bytes;
+    }
+}
+
+/* Returns whether it got through them all. */
+static bool run_requests(struct turn *turn, const struct part *part) {
+    struct connection *connection = part->connection;
+    struct client *client = &connection->client;
+    struct call call = {.keyspace = &turn->keyspace,
+                        .reply = &client->reply,
+                        .max_string_bytes = turn->server->limits->max_bulk_bytes,
+                        .client = client};
+    size_t backlog_limit = connection_backlog_limit(connection);
+    const struct request *request = BUFFER_ITEMS(&turn->requests, struct request) + part->first_request;
+    for (size_t left = part->request_count; left > 0; left--, request++) {
+        if (mode_for(request->command) > turn->mode)
+            escalate(turn);
+        if (UNLIKELY(mailbox_has_letters(&turn->loop->pushes)))
+            pushes_deliver(turn->loop);
+        if (UNLIKELY(connection->fate != STAYS_OPEN || client->reply.overflowed ||
+                     connection_unsent_bytes(connection) >= backlog_limit))
+            return false;
+        if (request->argc > 0)
+            run_request(turn, request, &call);
+        if (UNLIKELY(client->waits_for != WAITS_FOR_NOTHING)) {
+            if (client->must_retry)
+                return false;
+            waiting_end(connection);
+        }
+        connection->input_done += request->size;
+    }
+    return true;
+}
+
+static void run_part(struct turn *turn, const struct part *part) {
+    struct connection *connection = part->connection;
+    struct client *client = &connection->client;
+    client->active_ms = turn->started_us / 1000;
+    client->must_retry = false;
+    connection_limit_replies(connection);
+    if (!run_requests(turn, part)) {
+        /* The rest is parsed again when its time comes. */
+        connection->progress = (struct request_progress){0};
+        connection->has_requests = true;
+    } else if (part->last.status == REQUEST_MALFORMED && connection->fate == STAYS_OPEN) {
+        reply_error(&client->reply, "ERR Protocol error: %s", part->last.problem);
+        loop_count(turn->loop, COUNT_ERROR_REPLIES, 1);
+        client_quit(client);
+    }
+    connection_check_growth(connection);
+}
+
+static bool has_work(const struct part *part) {
+    return part->request_count > 0 || part->last.status == REQUEST_MALFORMED;
+}
+
+static void run_parts(struct turn *turn, const struct part *part, const struct part *end) {
+    while (part < end && !has_work(part))
+        part++;
+    if (part == end)
+        return;
+    lock(turn, turn->requests.size > 0 ? mode_for(BUFFER_ITEMS(&turn->requests, struct request)->command)
+                                       : LOCK_SHARED);
+    turn->started_us = steady_us();
+    for (; part < end; part++)
+        if (has_work(part))
+            run_part(turn, part);
+    publish_hits(turn);
+    /* Under saturation, expiry gets as much time as clients do, so that they cannot outrun it. */
+    if (UNLIKELY(expirer_is_behind(turn->server->expirer, turn->keyspace.now_ms))) {
+        uint64_t spent_us = steady_us() - turn->started_us;
+        escalate(turn);
+        expirer_work(turn->server->expirer, spent_us);
+    }
+    server_unlock(turn->server, turn->mode);
+}
+
+void turn_run(struct turn *turn) {
+    size_t count = BUFFER_COUNT(&turn->parts, struct part);
+    if (count == 0)
+        return;
+    const struct part *parts = BUFFER_ITEMS(&turn->parts, struct part);
+    run_parts(turn, parts, parts + count);
+    for (size_t i = 0; i < count; i++)
+        connection_settle(parts[i].connection);
+    turn->parts.size = turn->requests.size = turn->input_bytes = 0;
+    request_arguments_clear(&turn->arguments);
+    lookahead_clear(&turn->lookahead);
+}

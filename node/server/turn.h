@@ -1,0 +1,20 @@
+/* A turn serves many connections at once: it reads and parses them all without the server's lock, runs all
+ * their commands under one hold of it, and then writes once to each. Holding the commands together is also
+ * what lets it fetch their keys ahead of time. */
+#pragma once
+
+#include <stdbool.h>
+
+struct connection;
+struct loop;
+struct turn;
+
+/* The caller owns the result. */
+struct turn *turn_create(struct loop *loop);
+void turn_destroy(struct turn *turn);
+
+void turn_admit(struct turn *turn, struct connection *connection);
+/* Whether it holds as much as stays in the cache. */
+bool turn_is_full(const struct turn *turn);
+/* Leaves it empty. May close connections. */
+void turn_run(struct turn *turn);

@@ -1,0 +1,61 @@
+#include "node/server/waiting.h"
+
+#include <event2/event.h>
+
+#include "node/server/clock.h"
+#include "node/server/connection.h"
+#include "node/server/server.h"
+
+void waiting_end(struct connection *connection) {
+    enum wait_reason reason = connection->client.waits_for;
+    if (reason == WAITS_FOR_NOTHING)
+        return;
+    TAILQ_REMOVE(&connection->loop->waiting[reason], connection, in_waiting);
+    connection->loop->waiting_counts[reason]--;
+    connection->client.waits_for = WAITS_FOR_NOTHING;
+    event_del(connection->timer);
+}
+
+static void begin(struct connection *connection, enum wait_reason reason, uint64_t timeout_ms) {
+    waiting_end(connection);
+    TAILQ_INSERT_TAIL(&connection->loop->waiting[reason], connection, in_waiting);
+    connection->loop->waiting_counts[reason]++;
+    connection->client.waits_for = reason;
+    connection->wait_ends_ms = timeout_ms > 0 ? steady_ms() + timeout_ms : UINT64_MAX;
+}
+
+bool client_wait(struct client *client, enum wait_reason reason, uint64_t timeout_ms) {
+    struct connection *connection = client->connection;
+    if (client->is_in_exec)
+        return false;
+    /* A waker that came between the command's check and here saw nobody, so the first try never parks. */
+    if (client->waits_for != reason) {
+        begin(connection, reason, timeout_ms);
+    } else {
+        uint64_t now_ms = steady_ms();
+        if (now_ms > connection->wait_ends_ms)
+            return false;
+        if (timeout_ms > 0)
+            connection_schedule_in(connection, connection->wait_ends_ms - now_ms + 1);
+        connection->is_parked = true;
+    }
+    client->must_retry = true;
+    return true;
+}
+
+static void wake(struct loop *loop, void *waiting) {
+    (void)loop;
+    struct connection *connection;
+    TAILQ_FOREACH (connection, (struct connection_list *)waiting, in_waiting) {
+        connection->is_parked = false;
+        connection_schedule(connection);
+    }
+}
+
+void waiting_wake_all(struct server *server, enum wait_reason reason) {
+    for (size_t i = 0; i < server->loop_count; i++) {
+        struct loop *loop = server->loops[i];
+        if (loop->waiting_counts[reason] > 0)
+            loop_post(loop, wake, &loop->waiting[reason]);
+    }
+}
