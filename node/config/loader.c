@@ -50,6 +50,8 @@ static bool refuse_unknown(struct loader *loader, const struct directive *direct
         if ((unsigned char)directive->name.data[name.size] > '~')
             return refuse(error, "the directive's name has a character that is not ASCII, such as a no-break "
                                  "space (hint: type it again)");
+        if (directive->line == 0)
+            return refuse(error, "not a flag (hint: write --directive value, with a space between)");
         return refuse(error,
                       "not a directive (hint: write a name, a space and a value; comments start with #)");
     }
