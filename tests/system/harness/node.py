@@ -3,13 +3,13 @@
 import os
 import re
 import signal
-import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import redis
 
+from harness.ports import is_listening
 from harness.programs import assert_no_sanitizer_report
 from harness.relay import Relay
 from harness.resp import Connection
@@ -51,7 +51,7 @@ class Node:
                 cwd=self.folder,
                 env=os.environ | (self._clock.environment if self._clock else {}),
             )
-        wait_for(self._is_listening, f"a listener on port {self.port}")
+        wait_for(self._has_started, f"a listener on port {self.port}")
 
     def stop(self):
         """Sends SIGTERM, and expects a clean exit."""
@@ -132,10 +132,9 @@ class Node:
         """Returns the first match of a regular expression."""
         return wait_for(lambda: re.search(pattern, self.log()), f"{pattern!r} in {self.log_file}")
 
-    def _is_listening(self):
+    def _has_started(self):
         assert self.process.poll() is None, f"the node did not start:\n{self.log()}"
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        return is_listening(self.port)
 
 
 def _parse_info_value(text):

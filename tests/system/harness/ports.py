@@ -3,6 +3,11 @@
 import socket
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class Ports:
     """Holds each port with a socket that is bound but never listens.
 
