@@ -23,6 +23,7 @@ __attribute__((constructor)) static void map_skew_file(void) {
     close(file);
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library names them its own way.
 int clock_gettime(clockid_t clock, struct timespec *now) {
     int status = (int)syscall(SYS_clock_gettime, clock, now);
     if (status == 0 && skew_ms != NULL && (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE)) {
@@ -47,3 +48,4 @@ time_t time(time_t *copy) {
         *copy = now.tv_sec;
     return now.tv_sec;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
