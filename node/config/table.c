@@ -27,7 +27,7 @@ static const struct setting table[] = {
     IMMUTABLE("tcp-backlog", tcp_backlog, integer, "511",
         "Connections that may wait to be accepted.", RANGE(0, INT32_MAX)),
     LIVE("tcp-keepalive", tcp_keepalive, integer, "300",
-        "Seconds of silence before TCP probes a client; 0 for never.", RANGE(0, INT32_MAX)),
+        "Seconds of silence before TCP probes a client; 0 for never.", RANGE(0, INT16_MAX)),
     LIVE("protected-mode", protected_mode, boolean, "yes",
         "Serve only loopback clients while there is no password."),
     LIVE("requirepass", requirepass, text, "",
