@@ -36,6 +36,7 @@ static void follow(struct call *call) {
                     "ERR replication needs certificates: make some with 'lapse certs', and start the "
                     "node with tls-cert-file, tls-key-file and tls-ca-cert-file");
     } else {
+        server_commit(server);
         settings_set_primary(&server->settings, call->argv[1], port);
         bool is_new =
             replication_follow(server->replication, server->settings.replicaof.host, (uint16_t)port);
@@ -45,7 +46,6 @@ static void follow(struct call *call) {
 
 static void replicaof(struct call *call) {
     struct server *server = call->client->server;
-    server_commit(server);
     if (bytes_is_word(call->argv[1], "no") && bytes_is_word(call->argv[2], "one"))
         promote(call);
     else
