@@ -20,7 +20,7 @@ struct client {
     struct reply reply; /* Only its protocol is for other threads to read. */
     unsigned db;
     bool authenticated; /* It gave the password, or connected while none was set. */
-    bool no_touch, no_evict, read_only;
+    bool no_touch, no_evict;
     bool closing; /* It runs no more commands. */
     enum reply_mode reply_mode;
     enum wait_reason waits_for;

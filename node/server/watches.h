@@ -16,3 +16,11 @@ void watches_break_all(struct watches *watches);
 /* Drops all of the client's watches. */
 void watches_forget(struct watches *watches, struct client *client);
 size_t watches_count_of(const struct client *client);
+
+/* Watches a key of the client's database. A key that is due at now_ms counts as absent. */
+void watches_add(struct watches *watches, struct client *client, struct bytes name, uint64_t now_ms);
+/* Whether a key that the client watches has been written or deleted since, or has fallen due by now_ms. */
+bool watches_are_broken(const struct watches *watches, const struct client *client, uint64_t now_ms);
+
+size_t watches_client_count(const struct watches *watches);
+size_t watches_key_count(const struct watches *watches);

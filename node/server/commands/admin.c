@@ -1,0 +1,69 @@
+/* TIME and SHUTDOWN. */
+#include "node/base/integer.h"
+#include "node/commands/arguments.h"
+#include "node/server/client.h"
+#include "node/server/commands/common.h"
+#include "node/server/commands/families.h"
+#include "node/server/server.h"
+
+static void reply_decimal(struct reply *reply, int64_t value) {
+    char text[INTEGER_MAX_TEXT_BYTES];
+    reply_bulk(reply, (struct bytes){text, integer_format(text, value)});
+}
+
+/* The time that keys go by, so that a deadline worked out from it is right on every node. */
+static void command_time(struct call *call) {
+    int64_t unix_ms = keyspace_unix_from_deadline(call->keyspace, call->keyspace->now_ms);
+    reply_array(call->reply, 2);
+    reply_decimal(call->reply, unix_ms / 1000);
+    reply_decimal(call->reply, unix_ms % 1000 * 1000);
+}
+
+enum shutdown_options {
+    SHUTDOWN_NOSAVE = 1 << 0,
+    SHUTDOWN_SAVE = 1 << 1,
+    SHUTDOWN_NOW = 1 << 2,
+    SHUTDOWN_FORCE = 1 << 3,
+    SHUTDOWN_ABORT = 1 << 4,
+};
+
+static bool parse_shutdown_options(const struct call *call, unsigned *options) {
+    static const char *const words_by_bit[] = {"nosave", "save", "now", "force", "abort"};
+    *options = 0;
+    for (size_t i = 1; i < call->argc; i++) {
+        size_t bit = 0;
+        while (!bytes_is_word(call->argv[i], words_by_bit[bit]))
+            if (++bit == COUNT_OF(words_by_bit))
+                return false;
+        *options |= 1U << bit;
+    }
+    if (*options & SHUTDOWN_ABORT)
+        return *options == SHUTDOWN_ABORT;
+    return !((*options & SHUTDOWN_SAVE) && (*options & SHUTDOWN_NOSAVE));
+}
+
+static void command_shutdown(struct call *call) {
+    struct client *client = call->client;
+    unsigned options;
+    if (!parse_shutdown_options(call, &options)) {
+        reply_syntax_error(call->reply);
+    } else if (options & SHUTDOWN_ABORT) {
+        reply_error(call->reply, "ERR No shutdown in progress.");
+    } else if ((options & SHUTDOWN_SAVE) && !(options & SHUTDOWN_FORCE)) {
+        reply_error(call->reply, "ERR cannot SAVE: this node keeps its data in memory only "
+                                 "(hint: SHUTDOWN NOSAVE stops it without saving)");
+    } else {
+        log_line(&client->server->logger, LOG_NOTICE, "SHUTDOWN from %s", client->address);
+        server_stop(client->server);
+    }
+}
+
+static const struct command commands[] = {
+    {"time", command_time, 1, ANY_STATE_FLAGS | COMMAND_FAST, 0, NO_KEYS, "",
+     "Gives the group's time as Unix seconds and microseconds."},
+    {"shutdown", command_shutdown, -1,
+     CLIENT_STATE_FLAGS | COMMAND_ADMIN | COMMAND_NO_MULTI | COMMAND_EXCLUSIVE, 0, NO_KEYS,
+     "[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]", "Stops the node."},
+};
+
+const struct command_family admin_commands = COMMAND_FAMILY("server", commands);

@@ -1,0 +1,34 @@
+#include "node/server/commands/common.h"
+
+#include "node/base/memory.h"
+
+void reply_text_pair(struct reply *reply, const char *name, const char *text) {
+    reply_text(reply, name);
+    reply_text(reply, text);
+}
+
+void reply_integer_pair(struct reply *reply, const char *name, int64_t value) {
+    reply_text(reply, name);
+    reply_integer(reply, value);
+}
+
+void reply_subcommand_misuse(struct call *call, const char *container) {
+    reply_error(call->reply, "ERR unknown subcommand or wrong number of arguments for '%.*s'. Try %s HELP.",
+                BYTES_SHOWN(call->argv[1]), container);
+}
+
+bool label_check(struct call *call, struct bytes text, struct bytes subject) {
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] < '!' || text.data[i] > '~') {
+            reply_error(call->reply, "ERR %.*s cannot contain spaces, newlines or special characters.",
+                        BYTES_SHOWN(subject));
+            return false;
+        }
+    }
+    return true;
+}
+
+void label_set(char **label, struct bytes text) {
+    free(*label);
+    *label = text.size > 0 ? memory_copy_text(text) : NULL;
+}

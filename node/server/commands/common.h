@@ -1,0 +1,23 @@
+/* What several of the server's command families share. */
+#pragma once
+
+#include "node/commands/command.h"
+
+/* For a command that needs no data, and for one that also acts on its own connection. */
+#define ANY_STATE_FLAGS (COMMAND_LOADING | COMMAND_STALE)
+#define CLIENT_STATE_FLAGS (ANY_STATE_FLAGS | COMMAND_NOSCRIPT)
+
+/* The one user that there is. */
+#define DEFAULT_USER "default"
+
+/* One member of a map. */
+void reply_text_pair(struct reply *reply, const char *name, const char *text);
+void reply_integer_pair(struct reply *reply, const char *name, int64_t value);
+/* For a subcommand that got more arguments than it takes. The container's name is in capitals. */
+void reply_subcommand_misuse(struct call *call, const char *container);
+
+/* A label is a client's name, or its library's name or version. It must be one word of CLIENT LIST.
+ * Returns false after replying with an error that starts with the subject. */
+bool label_check(struct call *call, struct bytes text, struct bytes subject);
+/* Replaces an owned label. An empty text leaves NULL. */
+void label_set(char **label, struct bytes text);

@@ -1,0 +1,31 @@
+/* INFO: which sections a client gets. */
+#include "node/server/client.h"
+#include "node/server/commands/common.h"
+#include "node/server/commands/families.h"
+#include "node/server/report.h"
+
+static bool is_wanted(const struct call *call, const struct report_section *section) {
+    for (size_t i = 1; i < call->argc; i++) {
+        struct bytes word = call->argv[i];
+        if (bytes_is_word(word, section->name) || bytes_is_word(word, "default") ||
+            bytes_is_word(word, "all") || bytes_is_word(word, "everything"))
+            return true;
+    }
+    return call->argc == 1;
+}
+
+static void command_info(struct call *call) {
+    struct report report = {.server = call->client->server, .now_ms = call->keyspace->now_ms};
+    for (const struct report_section *section = report_sections; section->name != NULL; section++)
+        if (is_wanted(call, section))
+            report_add(&report, section);
+    reply_verbatim(call->reply, buffer_bytes(&report.text));
+    buffer_release(&report.text);
+}
+
+static const struct command commands[] = {
+    {"info", command_info, -1, ANY_STATE_FLAGS | COMMAND_EXCLUSIVE, CLASS_DANGEROUS, NO_KEYS, "[section ...]",
+     "Reports the node's state and counters."},
+};
+
+const struct command_family info_commands = COMMAND_FAMILY("server", commands);

@@ -1,0 +1,259 @@
+#include "node/server/report.h"
+
+#include <inttypes.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "node/base/memory.h"
+#include "node/server/client.h"
+#include "node/server/clock.h"
+#include "node/server/pubsub.h"
+#include "node/server/server.h"
+#include "node/server/watches.h"
+#include "replication/status.h"
+
+enum { FIELD_NAME_BYTES = 32 };
+
+/* Every field goes through here. */
+PRINTF_LIKE(3) static void field(struct report *report, const char *name, const char *format, ...) {
+    buffer_printf(&report->text, "%s:", name);
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&report->text, format, arguments);
+    va_end(arguments);
+    buffer_append(&report->text, BYTES("\r\n"));
+}
+
+static void count_field(struct report *report, const char *name, uint64_t count) {
+    field(report, name, "%" PRIu64, count);
+}
+
+static void signed_field(struct report *report, const char *name, int64_t value) {
+    field(report, name, "%" PRId64, value);
+}
+
+/* The text may be a user's or a peer's. It must not end the line, nor look like a list of "name=value,". */
+static void text_field(struct report *report, const char *name, const char *text) {
+    char *safe = memory_copy_text(bytes_from_text(text));
+    for (char *at = safe; *at != '\0'; at++) {
+        if (*at == ',')
+            *at = ';';
+        else if (*at < ' ' || *at > '~' || *at == '=')
+            *at = '?';
+    }
+    field(report, name, "%s", safe);
+    free(safe);
+}
+
+/* Adds a second field for people, whose name ends in "_human". */
+static void size_fields(struct report *report, const char *name, size_t bytes) {
+    count_field(report, name, bytes);
+    char human_name[FIELD_NAME_BYTES];
+    snprintf(human_name, sizeof human_name, "%s_human", name);
+    const char *unit = "BKMGTPE";
+    double scaled = (double)bytes;
+    for (; scaled >= 1024; unit++)
+        scaled /= 1024;
+    field(report, human_name, "%.*f%c", *unit == 'B' ? 0 : 2, scaled, *unit);
+}
+
+static void write_server(struct report *report) {
+    const struct server *server = report->server;
+    const struct settings *settings = &server->settings;
+    uint64_t uptime_s = (steady_ms() - server->started_ms) / 1000;
+    struct utsname system;
+    text_field(report, "redis_version", REDIS_COMMAND_LEVEL);
+    text_field(report, "lapse_version", LAPSE_VERSION);
+    text_field(report, "redis_mode", "standalone");
+    if (uname(&system) == 0)
+        field(report, "os", "%s %s %s", system.sysname, system.release, system.machine);
+    count_field(report, "arch_bits", sizeof(void *) * 8);
+    signed_field(report, "process_id", getpid());
+    text_field(report, "run_id", server->run_id);
+    signed_field(report, "tcp_port", settings->port != 0 ? settings->port : settings->tls_port);
+    signed_field(report, "server_time_usec",
+                 ((int64_t)report->now_ms + store_wall_offset_ms(server->store)) * 1000);
+    count_field(report, "uptime_in_seconds", uptime_s);
+    count_field(report, "uptime_in_days", uptime_s / 86400);
+    signed_field(report, "hz", settings->hz);
+    signed_field(report, "configured_hz", settings->hz);
+    text_field(report, "config_file", settings->file);
+    count_field(report, "io_threads_active", server->loop_count > 1);
+}
+
+static void write_clients(struct report *report) {
+    const struct server *server = report->server;
+    size_t blocked_count = 0;
+    const struct client *client;
+    TAILQ_FOREACH (client, &server->clients, in_server)
+        blocked_count += client->waits_for != WAITS_FOR_NOTHING;
+    count_field(report, "connected_clients", server->client_count);
+    signed_field(report, "maxclients", server->settings.maxclients);
+    count_field(report, "blocked_clients", blocked_count);
+    count_field(report, "pubsub_clients", pubsub_client_count(server->pubsub));
+    count_field(report, "watching_clients", watches_client_count(server->watches));
+    count_field(report, "total_watched_keys", watches_key_count(server->watches));
+}
+
+static void write_memory(struct report *report) {
+    struct memory_usage usage = memory_usage();
+    struct replication_status *status = replication_status(report->server->replication);
+    size_fields(report, "used_memory", usage.allocated_bytes);
+    size_fields(report, "used_memory_rss", usage.resident_bytes);
+    size_fields(report, "maxmemory", 0);
+    text_field(report, "maxmemory_policy", "noeviction");
+    if (usage.allocated_bytes > 0)
+        field(report, "mem_fragmentation_ratio", "%.2f",
+              (double)usage.resident_bytes / (double)usage.allocated_bytes);
+    count_field(report, "mem_replication_backlog", status->backlog_memory_bytes);
+    text_field(report, "mem_allocator", usage.allocator);
+    count_field(report, "lazyfree_pending_objects", worker_pending(report->server->reclaimer));
+    free(status);
+}
+
+/* Nothing is kept on disk, and a replica serves its old data while it loads a copy. */
+static void write_persistence(struct report *report) {
+    count_field(report, "loading", 0);
+    count_field(report, "rdb_bgsave_in_progress", 0);
+    count_field(report, "aof_enabled", 0);
+    count_field(report, "aof_rewrite_in_progress", 0);
+}
+
+static void write_expiry(struct report *report) {
+    const struct store_statistics *statistics = store_statistics(report->server->store);
+    count_field(report, "expired_keys", statistics->expired_keys);
+    count_field(report, "expiry_lag_p50_ms", histogram_percentile(&statistics->expiry_lag_ms, 50));
+    count_field(report, "expiry_lag_p99_ms", histogram_percentile(&statistics->expiry_lag_ms, 99));
+    count_field(report, "expiry_lag_max_ms", statistics->expiry_lag_ms.max);
+}
+
+static void write_stats(struct report *report) {
+    const struct server *server = report->server;
+    struct server_statistics statistics = server_statistics(server);
+    struct replication_status *status = replication_status(server->replication);
+    count_field(report, "total_connections_received", statistics.connections);
+    count_field(report, "total_commands_processed", statistics.commands);
+    count_field(report, "instantaneous_ops_per_sec", statistics.commands_per_second);
+    count_field(report, "total_net_input_bytes", statistics.input_bytes + status->received_bytes);
+    count_field(report, "total_net_output_bytes", statistics.output_bytes + status->sent_bytes);
+    count_field(report, "total_net_repl_input_bytes", status->received_bytes);
+    count_field(report, "total_net_repl_output_bytes", status->sent_bytes);
+    count_field(report, "rejected_connections", statistics.rejected_connections);
+    count_field(report, "sync_full", status->full_syncs);
+    count_field(report, "sync_partial_ok", status->resumes_accepted);
+    count_field(report, "sync_partial_err", status->resumes_refused);
+    write_expiry(report);
+    count_field(report, "evicted_keys", 0); /* The one policy is noeviction. */
+    count_field(report, "evicted_clients", statistics.evicted_clients);
+    count_field(report, "keyspace_hits", statistics.keyspace_hits);
+    count_field(report, "keyspace_misses", statistics.keyspace_misses);
+    count_field(report, "pubsub_channels", pubsub_count(server->pubsub, SUBSCRIBED_CHANNEL));
+    count_field(report, "pubsub_patterns", pubsub_count(server->pubsub, SUBSCRIBED_PATTERN));
+    count_field(report, "pubsubshard_channels", pubsub_count(server->pubsub, SUBSCRIBED_SHARD));
+    count_field(report, "total_error_replies", statistics.error_replies);
+    count_field(report, "client_query_buffer_limit_disconnections", statistics.input_limit_disconnections);
+    count_field(report, "client_output_buffer_limit_disconnections", statistics.output_limit_disconnections);
+    free(status);
+}
+
+/* -1 stands for "never" in both units. */
+static int64_t seconds_from_ms(int64_t duration_ms) {
+    return duration_ms < 0 ? -1 : duration_ms / 1000;
+}
+
+static void write_link_to_primary(struct report *report, const struct replication_status *status) {
+    const struct primary_status *primary = &status->primary;
+    text_field(report, "master_host", primary->host);
+    count_field(report, "master_port", primary->port);
+    text_field(report, "master_link_status", primary->phase == LINK_UP ? "up" : "down");
+    signed_field(report, "master_last_io_seconds_ago", seconds_from_ms(primary->silent_ms));
+    count_field(report, "master_sync_in_progress", primary->phase == LINK_SYNCING);
+    count_field(report, "slave_repl_offset", status->offset);
+    if (primary->phase == LINK_SYNCING)
+        count_field(report, "master_sync_read_bytes", primary->sync_read_bytes);
+    if (primary->phase != LINK_UP)
+        signed_field(report, "master_link_down_since_seconds", seconds_from_ms(primary->down_ms));
+    if (primary->problem[0] != '\0')
+        text_field(report, "master_link_down_reason", primary->problem);
+    signed_field(report, "slave_priority", report->server->settings.replica_priority);
+    count_field(report, "slave_read_only", 1);
+    count_field(report, "replica_announced", 1);
+}
+
+static void write_links_to_replicas(struct report *report, const struct replication_status *status) {
+    count_field(report, "connected_slaves", status->replica_count);
+    for (size_t i = 0; i < status->replica_count; i++) {
+        const struct replica_status *replica = &status->replicas[i];
+        char name[FIELD_NAME_BYTES];
+        snprintf(name, sizeof name, "slave%zu", i);
+        field(report, name, "ip=%s,port=%u,state=%s,offset=%" PRIu64 ",lag=%" PRIu64, replica->address,
+              replica->port, replica->is_syncing ? "send_bulk" : "online", replica->acknowledged_offset,
+              replica->silent_ms / 1000);
+    }
+}
+
+static void write_replication(struct report *report) {
+    struct replication_status *status = replication_status(report->server->replication);
+    /* Sentinel ignores a replica's fields unless the role comes before them. */
+    text_field(report, "role", status->is_primary ? "master" : "slave");
+    if (!status->is_primary)
+        write_link_to_primary(report, status);
+    write_links_to_replicas(report, status);
+    text_field(report, "master_replid", status->epoch_id);
+    text_field(report, "master_replid2", status->previous_epoch_id);
+    count_field(report, "master_repl_offset", status->offset);
+    signed_field(report, "second_repl_offset", status->epoch_start_offset);
+    count_field(report, "repl_backlog_active", status->is_logging);
+    signed_field(report, "repl_backlog_size", report->server->settings.repl_backlog_size);
+    count_field(report, "repl_backlog_first_byte_offset", status->backlog_start_offset);
+    count_field(report, "repl_backlog_histlen", status->offset - status->backlog_start_offset);
+    free(status);
+}
+
+static void duration_field(struct report *report, const char *name, struct timeval duration) {
+    field(report, name, "%jd.%06jd", (intmax_t)duration.tv_sec, (intmax_t)duration.tv_usec);
+}
+
+static void write_cpu(struct report *report) {
+    struct rusage usage;
+    if (getrusage(RUSAGE_SELF, &usage) != 0)
+        return;
+    duration_field(report, "used_cpu_sys", usage.ru_stime);
+    duration_field(report, "used_cpu_user", usage.ru_utime);
+}
+
+static void write_cluster(struct report *report) {
+    count_field(report, "cluster_enabled", 0);
+}
+
+static void write_keyspace(struct report *report) {
+    const struct store *store = report->server->store;
+    for (unsigned db = 0; db < store_database_count(store); db++) {
+        struct database_summary summary = store_summarize(store, db, report->now_ms);
+        if (summary.key_count == 0)
+            continue;
+        char name[FIELD_NAME_BYTES];
+        snprintf(name, sizeof name, "db%u", db);
+        field(report, name, "keys=%zu,expires=%zu,avg_ttl=%" PRIu64, summary.key_count, summary.timed_count,
+              summary.average_ttl_ms);
+    }
+}
+
+const struct report_section report_sections[] = {
+    {"server", "Server", write_server},
+    {"clients", "Clients", write_clients},
+    {"memory", "Memory", write_memory},
+    {"persistence", "Persistence", write_persistence},
+    {"stats", "Stats", write_stats},
+    {"replication", "Replication", write_replication},
+    {"cpu", "CPU", write_cpu},
+    {"cluster", "Cluster", write_cluster},
+    {"keyspace", "Keyspace", write_keyspace},
+    {0},
+};
+
+void report_add(struct report *report, const struct report_section *section) {
+    buffer_printf(&report->text, "%s# %s\r\n", report->text.size > 0 ? "\r\n" : "", section->title);
+    section->write(report);
+}
