@@ -22,6 +22,7 @@ struct client {
     bool authenticated; /* It gave the password, or connected while none was set. */
     bool no_touch, no_evict;
     bool closing; /* It runs no more commands. */
+    bool killed;  /* To other clients it is gone, though its loop has yet to close it. */
     enum reply_mode reply_mode;
     enum wait_reason waits_for;
     bool must_retry; /* The command that just ran has not replied, and is to run again. */

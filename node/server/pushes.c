@@ -43,7 +43,7 @@ void client_push(struct client *client, struct push *push) {
 }
 
 void client_kill(struct client *client) {
-    client->closing = true;
+    client->closing = client->killed = true;
     post(client, NULL);
 }
 

@@ -35,7 +35,8 @@ static bool is_address(const struct bytes *wanted, const char *address) {
 
 static bool passes(const struct filter *filter, const struct client *client) {
     enum client_type type = client->subscriber != NULL ? TYPE_PUBSUB : TYPE_NORMAL;
-    return client != filter->spared && (filter->type == TYPE_ANY || filter->type == type) &&
+    return !client->killed && client != filter->spared &&
+           (filter->type == TYPE_ANY || filter->type == type) &&
            (filter->id == 0 || filter->id == client->id) && is_address(filter->address, client->address) &&
            is_address(filter->local_address, client->local_address) &&
            seconds_since(client->created_ms) >= filter->min_age_s;
@@ -141,7 +142,7 @@ static void list_by_id(struct call *call) {
         const struct client **found =
             bsearch(&(uint64_t){(uint64_t)id}, by_id.data, BUFFER_COUNT(&by_id, const struct client *),
                     sizeof(const struct client *), compare_id_with_client);
-        if (found != NULL)
+        if (found != NULL && !(*found)->killed)
             describe(&text, *found, call);
     }
     if (index < call->argc)

@@ -115,7 +115,7 @@ static void begin_details(struct reply *reply, const struct command *command, si
 
 /* Writes one pair of a map. The caller goes on to write those of the subcommands. */
 static void begin_documentation(struct reply *reply, const struct command *command, size_t subcommand_count) {
-    bool has_arguments = command->syntax[0] != '\0';
+    bool has_arguments = command->syntax != NULL && command->syntax[0] != '\0';
     reply_text(reply, command->name);
     reply_map(reply, 2U + has_arguments + (subcommand_count > 0));
     reply_text_pair(reply, "summary", command->summary);

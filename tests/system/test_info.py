@@ -1,0 +1,32 @@
+"""INFO."""
+
+import re
+
+
+def test_sections_come_once_and_in_order(node):
+    def titles(*sections):
+        return re.findall(r"# (\w+)", node.call("INFO", *sections).decode())
+
+    assert titles("CPU", "server", "cpu", "nothing") == ["Server", "CPU"]
+    assert titles() == titles("all") == titles("default") != titles("nothing") == []
+
+
+def test_counters_follow_the_commands(node):
+    node.pipeline([("SET", "a", 1, "EX", 600), ("SET", "b", 1), ("GET", "a"), ("GET", "c"), ("GET", "c")])
+    info = node.client().info()
+    assert (info["keyspace_hits"], info["keyspace_misses"]) == (1, 2)
+    assert (info["db0"]["keys"], info["db0"]["expires"]) == (2, 1)
+    assert 0 < info["db0"]["avg_ttl"] <= 600_000
+
+
+def test_sentinel_finds_the_replica_and_reads_its_role_first(pair):
+    assert pair.primary.info()["slave0"]["port"] == pair.replica.port
+    fields = list(pair.replica.info())
+    after_role = set(fields[fields.index("role") :])
+    assert {"master_host", "master_link_status", "slave_priority", "slave_repl_offset"} <= after_role
+
+
+def test_text_cannot_forge_a_field(start_node, tmp_path):
+    file = tmp_path / "a=b,c\r\nrole:slave"
+    file.touch()
+    assert start_node(file).info("server")["config_file"].endswith("a?b;c??role:slave")
