@@ -1,0 +1,65 @@
+#include "replication/admission.h"
+
+#include <inttypes.h>
+#include <openssl/crypto.h>
+#include <openssl/sha.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+struct password password_of(const char *text) {
+    struct password password = {.is_set = text[0] != '\0'};
+    SHA256((const unsigned char *)text, strlen(text), password.digest);
+    return password;
+}
+
+__attribute__((format(printf, 2, 3))) static struct admission answer(enum sync_verdict verdict,
+                                                                     const char *format, ...) {
+    struct admission admission = {.verdict = verdict};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(admission.reason, sizeof admission.reason, format, arguments);
+    va_end(arguments);
+    return admission;
+}
+
+static struct admission compare_logs(const struct admitter *self, const struct sync_request *request) {
+    enum sync_verdict verdict = history_judge(self->history, self->log, request);
+    switch (verdict) {
+    case SYNC_REFUSE:
+        return answer(verdict, "the replica holds data of a different history, and keeps it: the primary may "
+                               "have restarted empty (hint: on the replica, REPLICAOF NO ONE makes that data "
+                               "the primary's, and REPLICAOF with this primary's address discards it)");
+    case SYNC_FULL_UNRELATED:
+        return answer(verdict, "it has no part of this log");
+    case SYNC_FULL_DIVERGED:
+        return answer(verdict, "its log, which ends at offset %" PRIu64 ", has writes that this one lacks",
+                      request->position.offset);
+    case SYNC_FULL_TOO_OLD:
+        return answer(verdict, "it is %" PRIu64 " bytes behind the backlog (hint: raise repl-backlog-size)",
+                      self->log.start - request->position.offset);
+    default:
+        return (struct admission){.verdict = verdict};
+    }
+}
+
+struct admission admission_decide(const struct admitter *self, const struct hello *hello) {
+    if (hello->version != LINK_VERSION)
+        return answer(SYNC_REFUSE,
+                      "the replica speaks link version %" PRIu32 " and the primary version %d (hint: run the "
+                      "same release of lapse on both)",
+                      hello->version, LINK_VERSION);
+    if (id_equals(hello->node_id, self->node_id))
+        return answer(SYNC_REFUSE, "this node was told to follow itself (hint: give REPLICAOF another node's "
+                                   "address, or NO ONE)");
+    if (self->password.is_set && !hello->password.is_set)
+        return answer(SYNC_REFUSE, "the primary needs a password (hint: set the replica's masterauth to the "
+                                   "primary's requirepass)");
+    if (self->password.is_set &&
+        CRYPTO_memcmp(hello->password.digest, self->password.digest, PASSWORD_DIGEST_BYTES) != 0)
+        return answer(SYNC_REFUSE, "the password is wrong (hint: set the replica's masterauth to the "
+                                   "primary's requirepass)");
+    if (!self->is_primary)
+        return answer(SYNC_REFUSE, "a replica cannot have replicas of its own (hint: follow its primary)");
+    return compare_logs(self, &hello->request);
+}

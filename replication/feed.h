@@ -1,0 +1,47 @@
+/* A primary's end of the link to one replica. It is an offset into the log and one batch of output, so a slow
+ * replica costs no more than a fast one. It lives on the home loop, and destroys itself when its link ends.
+ */
+#pragma once
+
+#include "replication/state.h"
+
+enum feed_phase { FEED_AWAITING_HELLO, FEED_SENDING_SNAPSHOT, FEED_SENDING_LOG };
+
+struct feed {
+    /* Written under the host's lock, for any thread to read. */
+    TAILQ_ENTRY(feed) entry;
+    struct link *link;
+    char address[STATUS_HOST_BYTES];
+    uint16_t port;
+    bool is_admitted;
+    atomic_bool is_dismissed;
+
+    /* Written by the home thread, for any thread to read. */
+    atomic_bool has_acknowledged; /* Only then does the replica have our data. */
+    _Atomic uint64_t acknowledged_offset;
+
+    /* The home thread's. */
+    struct replication *replication;
+    struct id node_id;
+    enum feed_phase phase;
+    uint64_t next_offset;     /* To be sent, once the phase is FEED_SENDING_LOG. */
+    uint64_t seen_end_offset; /* The end of the log in this feed's last turn. */
+    bool owes_pong;
+    struct clock_sample pong;
+    void *snapshot;
+    struct payload piece; /* What is left of it to send. */
+    bool is_last_piece;
+};
+
+/* All on the home loop, unlocked. */
+
+/* Takes over the socket and the stream. */
+void feed_open(struct replication *replication, int socket, struct tls_stream *stream);
+/* Sends what there is to send. It may destroy this feed, but no other. */
+void feed_attend(struct feed *feed);
+void feed_destroy(struct feed *feed);
+
+/* Whether it is one of this node's replicas. On any thread, with the lock held in either way. */
+static inline bool feed_is_current(const struct feed *feed) {
+    return feed->is_admitted && !feed->is_dismissed;
+}

@@ -1,0 +1,130 @@
+#include "replication/feed_output.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "replication/feed.h"
+#include "replication/machine.h"
+
+enum { BATCH_BYTES = FRAME_MAX_ATTACHMENT_BYTES };
+
+static size_t room_in_batch(const struct feed *feed) {
+    size_t queued = link_queued_bytes(feed->link);
+    return queued < BATCH_BYTES ? BATCH_BYTES - queued : 0;
+}
+
+static void refuse_for_overrun(struct feed *feed) {
+    struct backlog *backlog = feed->replication->backlog;
+    uint64_t start = backlog_start(backlog);
+    uint64_t end = backlog_end(backlog);
+    link_refuse(feed->link,
+                "the replica fell %" PRIu64 " bytes behind and the backlog holds only %" PRIu64
+                ", so it needs a full sync (hint: raise repl-backlog-size)",
+                end - feed->next_offset, end - start);
+}
+
+/* Returns whether there is more to queue. */
+static bool queue_log(struct feed *feed) {
+    struct backlog *backlog = feed->replication->backlog;
+    uint64_t unsent = backlog_end(backlog) - feed->next_offset;
+    size_t room = room_in_batch(feed);
+    size_t size = MIN(unsent, room);
+    if (size == 0)
+        return unsent > 0;
+    size_t queued = link_queued_bytes(feed->link);
+    struct frame slice = {.kind = FRAME_LOG_SLICE, .offset = feed->next_offset, .attachment_size = size};
+    if (!backlog_read(backlog, feed->next_offset, link_queue(feed->link, &slice), size)) {
+        link_unqueue(feed->link, queued);
+        refuse_for_overrun(feed);
+        return false;
+    }
+    feed->next_offset += size;
+    return unsent > size;
+}
+
+static void read_piece(struct feed *feed) {
+    struct replication *replication = feed->replication;
+    feed->piece = (struct payload){0};
+    lock_host(replication);
+    /* Once dismissed, the data may be another primary's. */
+    bool is_dismissed = feed->is_dismissed;
+    enum snapshot_progress progress =
+        is_dismissed
+            ? SNAPSHOT_CONTINUES
+            : replication->host.snapshot_read(replication->host.context, feed->snapshot, &feed->piece);
+    feed->next_offset = backlog_end(replication->backlog);
+    unlock_host(replication);
+    feed->is_last_piece = progress == SNAPSHOT_COMPLETE;
+    if (progress == SNAPSHOT_FAILED)
+        link_refuse(feed->link, "the full sync could not keep up with the primary's writes, or the data was "
+                                "replaced meanwhile (hint: raise repl-backlog-size)");
+}
+
+static void queue_piece(struct feed *feed) {
+    size_t room = room_in_batch(feed);
+    size_t size = MIN(feed->piece.size, room);
+    struct frame slice = {
+        .kind = FRAME_SNAPSHOT_SLICE, .ends_piece = size == feed->piece.size, .attachment_size = size};
+    memcpy(link_queue(feed->link, &slice), feed->piece.data, size);
+    feed->piece.data = (const uint8_t *)feed->piece.data + size;
+    feed->piece.size -= size;
+}
+
+static void end_snapshot(struct feed *feed) {
+    struct replication *replication = feed->replication;
+    lock_host(replication);
+    replication->host.snapshot_close(replication->host.context, feed->snapshot);
+    unlock_host(replication);
+    feed->snapshot = NULL;
+    feed->phase = FEED_SENDING_LOG;
+    link_queue(feed->link, &(struct frame){.kind = FRAME_SNAPSHOT_END, .offset = feed->next_offset});
+}
+
+static void queue_snapshot(struct feed *feed, uint64_t turn_end_us) {
+    do {
+        if (feed->piece.size > 0)
+            queue_piece(feed);
+        else if (feed->is_last_piece)
+            end_snapshot(feed);
+        else
+            read_piece(feed);
+    } while (feed->phase == FEED_SENDING_SNAPSHOT && link_problem(feed->link) == NULL &&
+             room_in_batch(feed) > 0 && (feed->piece.size > 0 || machine_steady_us() < turn_end_us));
+}
+
+/* Returns whether there is more to queue. */
+static bool queue_batch(struct feed *feed, uint64_t turn_end_us) {
+    if (feed->owes_pong)
+        link_queue(feed->link, &(struct frame){.kind = FRAME_PONG, .sample = feed->pong});
+    feed->owes_pong = false;
+    if (feed->phase == FEED_SENDING_LOG)
+        return queue_log(feed);
+    queue_snapshot(feed, turn_end_us);
+    return true;
+}
+
+void feed_send(struct feed *feed) {
+    struct backlog *backlog = feed->replication->backlog;
+    if (feed->phase == FEED_SENDING_LOG && feed->next_offset < backlog_start(backlog))
+        refuse_for_overrun(feed);
+
+    /* A turn lasts until it has sent what clients wrote since the last one. Were it only timed, busy clients
+     * could leave behind a replica that is well able to keep up. */
+    uint64_t end_offset = backlog_end(backlog);
+    uint64_t owed_bytes = end_offset - feed->seen_end_offset;
+    feed->seen_end_offset = end_offset;
+    uint64_t turn_end_us = machine_steady_us() + LINK_TURN_US;
+
+    for (bool has_more = link_flush(feed->link); has_more;) {
+        has_more = queue_batch(feed, turn_end_us);
+        size_t batch_bytes = link_queued_bytes(feed->link);
+        owed_bytes = batch_bytes > 0 && batch_bytes < owed_bytes ? owed_bytes - batch_bytes : 0;
+        if (!link_flush(feed->link))
+            return;
+        if (has_more && owed_bytes == 0 && machine_steady_us() >= turn_end_us) {
+            link_yield(feed->link);
+            return;
+        }
+    }
+}

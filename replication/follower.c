@@ -1,0 +1,104 @@
+#include "replication/follower.h"
+
+#include <event2/event.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "replication/allocate.h"
+#include "replication/dialer.h"
+#include "replication/intake.h"
+#include "replication/machine.h"
+
+enum { FIRST_RETRY_MS = 20, LAST_RETRY_MS = 1000, DIAL_TIMEOUT_S = 5 };
+
+struct follower {
+    struct replication *replication;
+    uint64_t generation;
+    struct event *retry;
+    unsigned retry_ms;
+    /* At most one of these. */
+    struct dialer *dialer;
+    struct intake *intake;
+};
+
+static void end_attempt(struct follower *follower) {
+    if (follower->dialer != NULL)
+        dialer_destroy(follower->dialer);
+    if (follower->intake != NULL)
+        intake_destroy(follower->intake);
+    follower->dialer = NULL;
+    follower->intake = NULL;
+}
+
+static void on_ended(void *owner, const char *problem, bool was_up) {
+    struct follower *follower = owner;
+    struct replication *replication = follower->replication;
+    struct upstream *upstream = &replication->upstream;
+    lock_host(replication);
+    if (follower->generation == replication->generation) {
+        upstream_set_down(upstream, machine_steady_us());
+        snprintf(upstream->problem, sizeof upstream->problem, "%s", problem);
+        report_problem(&replication->reporter, "%s primary %s:%u: %s", was_up ? "lost" : "cannot follow",
+                       upstream->host, upstream->port, problem);
+    }
+    unlock_host(replication);
+    end_attempt(follower);
+
+    follower->retry_ms = was_up ? FIRST_RETRY_MS : follower->retry_ms;
+    struct timeval delay = timeval_of_ms(follower->retry_ms);
+    evtimer_add(follower->retry, &delay);
+    follower->retry_ms = MIN(follower->retry_ms * 2, LAST_RETRY_MS);
+}
+
+static void on_dialled(void *owner, struct dial_result result) {
+    struct follower *follower = owner;
+    if (result.problem != NULL) {
+        on_ended(follower, result.problem, false);
+        return;
+    }
+    end_attempt(follower);
+    follower->intake = intake_open(follower->replication, follower->generation, result.socket, result.stream,
+                                   on_ended, follower);
+}
+
+static void on_retry(evutil_socket_t unused, short what, void *context) {
+    (void)unused, (void)what;
+    struct follower *follower = context;
+    struct replication *replication = follower->replication;
+    struct upstream *upstream = &replication->upstream;
+    unsigned timeout_s = replication->timeout_s;
+    lock_host(replication);
+    if (follower->generation == replication->generation) {
+        upstream->phase = LINK_CONNECTING;
+        struct dial_target target = {
+            .tls = replication->tls,
+            .host = upstream->host,
+            .port = upstream->port,
+            .peer_name = replication->peer_name[0] != '\0' ? replication->peer_name : upstream->host,
+            .timeout_ms = MIN(timeout_s, DIAL_TIMEOUT_S) * 1000,
+        };
+        follower->dialer = dialer_start(replication->home, &target, on_dialled, follower);
+    }
+    unlock_host(replication);
+}
+
+struct follower *follower_start(struct replication *replication, uint64_t generation) {
+    struct follower *follower = allocated(malloc(sizeof *follower));
+    *follower = (struct follower){
+        .replication = replication,
+        .generation = generation,
+        .retry = allocated(evtimer_new(replication->home, on_retry, follower)),
+        .retry_ms = FIRST_RETRY_MS,
+    };
+    evtimer_add(follower->retry, &(struct timeval){0});
+    return follower;
+}
+
+void follower_destroy(struct follower *follower) {
+    if (follower == NULL)
+        return;
+    end_attempt(follower);
+    event_free(follower->retry);
+    free(follower);
+}

@@ -1,0 +1,74 @@
+/* The frames of proto/link.proto as plain values. No I/O. A decoded frame has been checked for form, and
+ * points to nothing. */
+#pragma once
+
+#include "replication/group_clock.h"
+#include "replication/history.h"
+#include "replication/spool.h"
+
+enum {
+    LINK_VERSION = 1,
+    FRAME_PREFIX_BYTES = 8,
+    FRAME_MAX_HELLO_BYTES = 1024,
+    FRAME_MAX_MESSAGE_BYTES = 4096,
+    FRAME_MAX_ATTACHMENT_BYTES = 256 * 1024,
+    PASSWORD_DIGEST_BYTES = 32,
+    REASON_BYTES = 400,
+};
+
+enum frame_kind {
+    FRAME_HELLO,
+    FRAME_WELCOME,
+    FRAME_REFUSAL,
+    FRAME_SNAPSHOT_SLICE,
+    FRAME_SNAPSHOT_END,
+    FRAME_LOG_SLICE,
+    FRAME_ACKNOWLEDGEMENT,
+    FRAME_PING,
+    FRAME_PONG,
+};
+
+struct password {
+    bool is_set;
+    uint8_t digest[PASSWORD_DIGEST_BYTES];
+};
+
+struct hello {
+    uint32_t version; /* If it is not ours, the rest is zero. */
+    struct password password;
+    struct id node_id;
+    uint16_t listening_port;
+    struct sync_request request;
+};
+
+struct welcome {
+    struct history history;
+    bool is_full_sync;
+    uint64_t group_time_us;
+};
+
+struct frame {
+    enum frame_kind kind;
+    size_t attachment_size;
+    union {
+        struct hello hello;
+        struct welcome welcome;
+        char reason[REASON_BYTES];  /* Refusal */
+        bool ends_piece;            /* Snapshot slice */
+        uint64_t offset;            /* Snapshot end, log slice, acknowledgement */
+        struct clock_sample sample; /* Ping (local_us only), pong */
+    };
+};
+
+struct frame_sizes {
+    size_t message, attachment;
+};
+
+/* Appends a frame, and returns where the caller is to put its attachment. */
+uint8_t *frame_encode(const struct frame *frame, struct spool *output);
+
+struct frame_sizes frame_read_prefix(const uint8_t prefix[FRAME_PREFIX_BYTES]);
+/* Returns false if the message is malformed. */
+bool frame_decode(const uint8_t *message, struct frame_sizes sizes, struct frame *frame);
+
+const char *frame_name(enum frame_kind kind);

@@ -1,0 +1,151 @@
+#include "replication/frame.h"
+
+#include <endian.h>
+#include <stdalign.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "proto/link.pb-c.h"
+
+/* Offsets and times stay below this, so that no sum of them overflows. */
+#define MAX_NUMBER (UINT64_C(1) << 62)
+
+/* A message that needs more than this is not one of ours. */
+struct arena {
+    alignas(max_align_t) uint8_t bytes[4 * FRAME_MAX_MESSAGE_BYTES];
+    size_t used;
+};
+
+static void *arena_allocate(void *context, size_t size) {
+    struct arena *arena = context;
+    if (size > sizeof arena->bytes - arena->used)
+        return NULL;
+    void *block = arena->bytes + arena->used;
+    arena->used += roundup(size, alignof(max_align_t));
+    return block;
+}
+
+static void arena_free(void *context, void *block) {
+    (void)context, (void)block;
+}
+
+static bool take_bytes(ProtobufCBinaryData field, uint8_t *room, size_t size) {
+    if (field.len == size)
+        memcpy(room, field.data, size);
+    return field.len == size;
+}
+
+static bool take_id(ProtobufCBinaryData field, struct id *id) {
+    return take_bytes(field, id->bytes, ID_BYTES);
+}
+
+static bool take_number(uint64_t field, uint64_t *number) {
+    *number = field;
+    return field < MAX_NUMBER;
+}
+
+static bool take_hello(const Wire__Hello *message, struct hello *hello) {
+    *hello = (struct hello){.version = message->version};
+    if (hello->version != LINK_VERSION)
+        return true;
+    struct sync_request *request = &hello->request;
+    hello->listening_port = (uint16_t)message->listening_port;
+    hello->password.is_set =
+        take_bytes(message->password_digest, hello->password.digest, PASSWORD_DIGEST_BYTES);
+    request->requires_history = take_id(message->required_history_id, &request->required_history_id);
+    return message->listening_port <= UINT16_MAX &&
+           (hello->password.is_set || message->password_digest.len == 0) &&
+           (request->requires_history || message->required_history_id.len == 0) &&
+           take_id(message->node_id, &hello->node_id) &&
+           take_id(message->epoch_id, &request->position.epoch_id) &&
+           take_number(message->offset, &request->position.offset);
+}
+
+static bool take_welcome(const Wire__Welcome *message, struct welcome *welcome) {
+    struct history *history = &welcome->history;
+    if (message->n_epochs == 0 || message->n_epochs > HISTORY_MAX_EPOCHS)
+        return false;
+    history->epoch_count = message->n_epochs;
+    for (size_t i = 0; i < history->epoch_count; i++) {
+        struct epoch *epoch = &history->epochs[i];
+        if (!take_number(message->epochs[i]->number, &epoch->number) ||
+            !take_id(message->epochs[i]->id, &epoch->id) ||
+            !take_number(message->epochs[i]->start_offset, &epoch->start_offset))
+            return false;
+        if (i > 0 && (epoch->number <= epoch[-1].number || epoch->start_offset < epoch[-1].start_offset))
+            return false;
+    }
+    welcome->is_full_sync = message->is_full_sync;
+    return take_id(message->history_id, &history->id) &&
+           take_number(message->group_time_us, &welcome->group_time_us);
+}
+
+static bool take_body(const Wire__Frame *message, struct frame *frame) {
+    switch (message->body_case) {
+    case WIRE__FRAME__BODY_HELLO:
+        frame->kind = FRAME_HELLO;
+        return take_hello(message->hello, &frame->hello);
+    case WIRE__FRAME__BODY_WELCOME:
+        frame->kind = FRAME_WELCOME;
+        return take_welcome(message->welcome, &frame->welcome);
+    case WIRE__FRAME__BODY_REFUSAL:
+        frame->kind = FRAME_REFUSAL;
+        snprintf(frame->reason, sizeof frame->reason, "%s", message->refusal->reason);
+        return true;
+    case WIRE__FRAME__BODY_SNAPSHOT_SLICE:
+        frame->kind = FRAME_SNAPSHOT_SLICE;
+        frame->ends_piece = message->snapshot_slice->ends_piece;
+        return true;
+    case WIRE__FRAME__BODY_SNAPSHOT_END:
+        frame->kind = FRAME_SNAPSHOT_END;
+        return take_number(message->snapshot_end->offset, &frame->offset);
+    case WIRE__FRAME__BODY_LOG_SLICE:
+        frame->kind = FRAME_LOG_SLICE;
+        return take_number(message->log_slice->offset, &frame->offset);
+    case WIRE__FRAME__BODY_ACKNOWLEDGEMENT:
+        frame->kind = FRAME_ACKNOWLEDGEMENT;
+        return take_number(message->acknowledgement->offset, &frame->offset);
+    case WIRE__FRAME__BODY_PING:
+        frame->kind = FRAME_PING;
+        return take_number(message->ping->sent_us, &frame->sample.local_us);
+    case WIRE__FRAME__BODY_PONG:
+        frame->kind = FRAME_PONG;
+        return take_number(message->pong->ping_sent_us, &frame->sample.local_us) &&
+               take_number(message->pong->group_time_us, &frame->sample.group_us);
+    default:
+        return false;
+    }
+}
+
+struct frame_sizes frame_read_prefix(const uint8_t prefix[FRAME_PREFIX_BYTES]) {
+    uint32_t sizes[2];
+    memcpy(sizes, prefix, FRAME_PREFIX_BYTES);
+    return (struct frame_sizes){.message = le32toh(sizes[0]), .attachment = le32toh(sizes[1])};
+}
+
+bool frame_decode(const uint8_t *message, struct frame_sizes sizes, struct frame *frame) {
+    struct arena arena;
+    arena.used = 0;
+    ProtobufCAllocator allocator = {.alloc = arena_allocate, .free = arena_free, .allocator_data = &arena};
+    const Wire__Frame *unpacked = wire__frame__unpack(&allocator, sizes.message, message);
+    if (unpacked == NULL || !take_body(unpacked, frame))
+        return false;
+    frame->attachment_size = sizes.attachment;
+    return sizes.attachment == 0 || frame->kind == FRAME_SNAPSHOT_SLICE || frame->kind == FRAME_LOG_SLICE;
+}
+
+const char *frame_name(enum frame_kind kind) {
+    static const char *const names[] = {
+        [FRAME_HELLO] = "Hello",
+        [FRAME_WELCOME] = "Welcome",
+        [FRAME_REFUSAL] = "Refusal",
+        [FRAME_SNAPSHOT_SLICE] = "SnapshotSlice",
+        [FRAME_SNAPSHOT_END] = "SnapshotEnd",
+        [FRAME_LOG_SLICE] = "LogSlice",
+        [FRAME_ACKNOWLEDGEMENT] = "Acknowledgement",
+        [FRAME_PING] = "Ping",
+        [FRAME_PONG] = "Pong",
+    };
+    return names[kind];
+}

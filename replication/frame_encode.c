@@ -1,0 +1,126 @@
+#include "replication/frame.h"
+
+#include <assert.h>
+#include <endian.h>
+#include <string.h>
+
+#include "proto/link.pb-c.h"
+
+/* Room for whichever body a frame has. */
+union body {
+    Wire__Hello hello;
+    struct welcome_body {
+        Wire__Welcome message;
+        Wire__Epoch epochs[HISTORY_MAX_EPOCHS], *list[HISTORY_MAX_EPOCHS];
+    } welcome;
+    Wire__Refusal refusal;
+    Wire__SnapshotSlice snapshot_slice;
+    Wire__SnapshotEnd snapshot_end;
+    Wire__LogSlice log_slice;
+    Wire__Acknowledgement acknowledgement;
+    Wire__Ping ping;
+    Wire__Pong pong;
+};
+
+static ProtobufCBinaryData lend(const uint8_t *bytes, size_t size) {
+    return (ProtobufCBinaryData){.len = size, .data = (uint8_t *)bytes};
+}
+
+static Wire__Hello *describe_hello(const struct hello *hello, Wire__Hello *message) {
+    const struct sync_request *request = &hello->request;
+    wire__hello__init(message);
+    message->version = hello->version;
+    message->password_digest =
+        lend(hello->password.digest, hello->password.is_set ? PASSWORD_DIGEST_BYTES : 0);
+    message->node_id = lend(hello->node_id.bytes, ID_BYTES);
+    message->listening_port = hello->listening_port;
+    message->epoch_id = lend(request->position.epoch_id.bytes, ID_BYTES);
+    message->offset = request->position.offset;
+    message->required_history_id =
+        lend(request->required_history_id.bytes, request->requires_history ? ID_BYTES : 0);
+    return message;
+}
+
+static Wire__Welcome *describe_welcome(const struct welcome *welcome, struct welcome_body *body) {
+    const struct history *history = &welcome->history;
+    for (size_t i = 0; i < history->epoch_count; i++) {
+        Wire__Epoch *epoch = body->list[i] = &body->epochs[i];
+        wire__epoch__init(epoch);
+        epoch->number = history->epochs[i].number;
+        epoch->id = lend(history->epochs[i].id.bytes, ID_BYTES);
+        epoch->start_offset = history->epochs[i].start_offset;
+    }
+    Wire__Welcome *message = &body->message;
+    wire__welcome__init(message);
+    message->history_id = lend(history->id.bytes, ID_BYTES);
+    message->n_epochs = history->epoch_count;
+    message->epochs = body->list;
+    message->is_full_sync = welcome->is_full_sync;
+    message->group_time_us = welcome->group_time_us;
+    return message;
+}
+
+static void describe(const struct frame *frame, Wire__Frame *message, union body *body) {
+    switch (frame->kind) {
+    case FRAME_HELLO:
+        message->body_case = WIRE__FRAME__BODY_HELLO;
+        message->hello = describe_hello(&frame->hello, &body->hello);
+        break;
+    case FRAME_WELCOME:
+        message->body_case = WIRE__FRAME__BODY_WELCOME;
+        message->welcome = describe_welcome(&frame->welcome, &body->welcome);
+        break;
+    case FRAME_REFUSAL:
+        message->body_case = WIRE__FRAME__BODY_REFUSAL;
+        wire__refusal__init(message->refusal = &body->refusal);
+        body->refusal.reason = (char *)frame->reason;
+        break;
+    case FRAME_SNAPSHOT_SLICE:
+        message->body_case = WIRE__FRAME__BODY_SNAPSHOT_SLICE;
+        wire__snapshot_slice__init(message->snapshot_slice = &body->snapshot_slice);
+        body->snapshot_slice.ends_piece = frame->ends_piece;
+        break;
+    case FRAME_SNAPSHOT_END:
+        message->body_case = WIRE__FRAME__BODY_SNAPSHOT_END;
+        wire__snapshot_end__init(message->snapshot_end = &body->snapshot_end);
+        body->snapshot_end.offset = frame->offset;
+        break;
+    case FRAME_LOG_SLICE:
+        message->body_case = WIRE__FRAME__BODY_LOG_SLICE;
+        wire__log_slice__init(message->log_slice = &body->log_slice);
+        body->log_slice.offset = frame->offset;
+        break;
+    case FRAME_ACKNOWLEDGEMENT:
+        message->body_case = WIRE__FRAME__BODY_ACKNOWLEDGEMENT;
+        wire__acknowledgement__init(message->acknowledgement = &body->acknowledgement);
+        body->acknowledgement.offset = frame->offset;
+        break;
+    case FRAME_PING:
+        message->body_case = WIRE__FRAME__BODY_PING;
+        wire__ping__init(message->ping = &body->ping);
+        body->ping.sent_us = frame->sample.local_us;
+        break;
+    case FRAME_PONG:
+        message->body_case = WIRE__FRAME__BODY_PONG;
+        wire__pong__init(message->pong = &body->pong);
+        body->pong.ping_sent_us = frame->sample.local_us;
+        body->pong.group_time_us = frame->sample.group_us;
+        break;
+    }
+}
+
+uint8_t *frame_encode(const struct frame *frame, struct spool *output) {
+    Wire__Frame message = WIRE__FRAME__INIT;
+    union body body;
+    describe(frame, &message, &body);
+    size_t message_size = wire__frame__get_packed_size(&message);
+    assert(message_size <= FRAME_MAX_MESSAGE_BYTES && frame->attachment_size <= FRAME_MAX_ATTACHMENT_BYTES);
+
+    size_t size = FRAME_PREFIX_BYTES + message_size + frame->attachment_size;
+    uint8_t *room = spool_reserve(output, size);
+    output->size += size;
+    uint32_t prefix[] = {htole32((uint32_t)message_size), htole32((uint32_t)frame->attachment_size)};
+    memcpy(room, prefix, FRAME_PREFIX_BYTES);
+    wire__frame__pack(&message, room + FRAME_PREFIX_BYTES);
+    return room + FRAME_PREFIX_BYTES + message_size;
+}

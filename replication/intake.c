@@ -1,0 +1,307 @@
+#include "replication/intake.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "replication/allocate.h"
+#include "replication/machine.h"
+
+enum {
+    QUICK_PINGS = 4, /* Back to back, to get a tight bound at once. */
+    BATCH_BYTES = FRAME_MAX_ATTACHMENT_BYTES,
+    MAX_FRAMES_PER_BATCH = 256,
+};
+
+enum intake_phase { AWAITING_WELCOME, LOADING_SNAPSHOT, APPLYING_LOG };
+
+struct intake {
+    struct replication *replication;
+    uint64_t generation;
+    struct link *link;
+    intake_ended_fn *on_ended;
+    void *owner;
+
+    enum intake_phase phase;
+    struct sync_request request;
+    struct history history; /* The primary's. */
+    void *copy;
+    size_t pending_bytes; /* Of the link's attachments, those of whole frames. */
+    bool owes_acknowledgement, owes_ping;
+
+    struct clock_sample tightest;
+    uint64_t asked_us; /* When the hello or the latest ping left. */
+    uint64_t pong_count;
+};
+
+/* Takes the lock if this link is still wanted, and ends the link if not. */
+static bool lock_if_wanted(struct intake *intake) {
+    lock_host(intake->replication);
+    if (intake->generation == intake->replication->generation)
+        return true;
+    unlock_host(intake->replication);
+    link_fail(intake->link, "it is no longer followed");
+    return false;
+}
+
+/* Locked. From here on, our data and log are a prefix of the primary's. */
+static void join_history(struct intake *intake) {
+    struct replication *replication = intake->replication;
+    if (id_equals(replication->history.id, intake->history.id))
+        group_clock_steer(&replication->clock, intake->tightest, machine_steady_us());
+    else
+        replication->clock = group_clock_follow(intake->tightest);
+    replication->history = intake->history;
+    replication->upstream.phase = LINK_UP;
+    replication->upstream.heard_us = link_heard_us(intake->link);
+    intake->phase = APPLYING_LOG;
+    intake->owes_acknowledgement = true;
+    reporter_forget(&replication->reporter);
+}
+
+static bool answers_request(const struct welcome *welcome, const struct sync_request *request) {
+    if (request->requires_history && !id_equals(welcome->history.id, request->required_history_id))
+        return false;
+    return welcome->is_full_sync || history_contains(&welcome->history, request->position);
+}
+
+static void on_welcome(struct intake *intake, const struct welcome *welcome) {
+    struct replication *replication = intake->replication;
+    struct upstream *upstream = &replication->upstream;
+    if (!answers_request(welcome, &intake->request)) {
+        link_refuse(intake->link, "the primary offers a history that the replica did not ask for");
+        return;
+    }
+    intake->history = welcome->history;
+    intake->tightest =
+        (struct clock_sample){.local_us = intake->asked_us, .group_us = welcome->group_time_us};
+    intake->owes_ping = true;
+    if (!lock_if_wanted(intake))
+        return;
+    upstream->accepts_any_history = false;
+    upstream->accepted_history_id = welcome->history.id;
+    upstream->problem[0] = '\0';
+    if (welcome->is_full_sync) {
+        upstream->phase = LINK_SYNCING;
+        upstream->sync_read_bytes = 0;
+        intake->phase = LOADING_SNAPSHOT;
+    } else {
+        join_history(intake);
+    }
+    report_notice(&replication->reporter, "%s primary %s:%u",
+                  welcome->is_full_sync ? "starting a full sync from" : "resumed the log of", upstream->host,
+                  upstream->port);
+    unlock_host(replication);
+    if (welcome->is_full_sync)
+        intake->copy = replication->host.copy_open(replication->host.context);
+}
+
+static void on_snapshot_slice(struct intake *intake, const struct frame *slice) {
+    struct replication *replication = intake->replication;
+    replication->upstream.sync_read_bytes += slice->attachment_size;
+    intake->pending_bytes += slice->attachment_size;
+    if (!slice->ends_piece || intake->pending_bytes == 0)
+        return;
+    struct spool *attachments = link_attachments(intake->link);
+    struct payload piece = {.data = attachments->data, .size = intake->pending_bytes};
+    const char *problem = replication->host.copy_load(replication->host.context, intake->copy, piece);
+    if (problem != NULL)
+        link_refuse(intake->link, "the replica could not load the full copy, and keeps its data: %s",
+                    problem);
+    spool_consume(attachments, intake->pending_bytes);
+    intake->pending_bytes = 0;
+}
+
+static void on_snapshot_end(struct intake *intake, const struct frame *end) {
+    struct replication *replication = intake->replication;
+    if (intake->pending_bytes > 0 ||
+        end->offset < intake->history.epochs[intake->history.epoch_count - 1].start_offset) {
+        link_reject(intake->link, end);
+        return;
+    }
+    if (!lock_if_wanted(intake))
+        return;
+    backlog_restart(replication->backlog, end->offset);
+    join_history(intake);
+    replication->host.copy_adopt(replication->host.context, intake->copy);
+    intake->copy = NULL;
+    report_notice(&replication->reporter, "finished the full sync: %" PRIu64 " bytes, up to offset %" PRIu64,
+                  replication->upstream.sync_read_bytes, end->offset);
+    unlock_host(replication);
+}
+
+static void on_log_slice(struct intake *intake, const struct frame *slice) {
+    uint64_t expected = backlog_end(intake->replication->backlog) + intake->pending_bytes;
+    if (slice->offset == expected)
+        intake->pending_bytes += slice->attachment_size;
+    else
+        link_refuse(intake->link, "the log goes on at offset %" PRIu64 " instead of %" PRIu64, slice->offset,
+                    expected);
+}
+
+static void on_pong(struct intake *intake, const struct frame *pong) {
+    if (pong->sample.local_us > intake->asked_us) {
+        link_reject(intake->link, pong);
+        return;
+    }
+    intake->owes_ping |= ++intake->pong_count < QUICK_PINGS;
+    if (!clock_sample_is_tighter(pong->sample, intake->tightest))
+        return;
+    intake->tightest = pong->sample;
+    if (intake->phase == APPLYING_LOG && lock_if_wanted(intake)) {
+        group_clock_steer(&intake->replication->clock, intake->tightest, machine_steady_us());
+        unlock_host(intake->replication);
+    }
+}
+
+static void on_frame(struct intake *intake, const struct frame *frame) {
+    if (frame->kind == FRAME_LOG_SLICE && intake->phase == APPLYING_LOG)
+        on_log_slice(intake, frame);
+    else if (frame->kind == FRAME_PONG && intake->phase != AWAITING_WELCOME)
+        on_pong(intake, frame);
+    else if (frame->kind == FRAME_SNAPSHOT_SLICE && intake->phase == LOADING_SNAPSHOT)
+        on_snapshot_slice(intake, frame);
+    else if (frame->kind == FRAME_SNAPSHOT_END && intake->phase == LOADING_SNAPSHOT)
+        on_snapshot_end(intake, frame);
+    else if (frame->kind == FRAME_WELCOME && intake->phase == AWAITING_WELCOME)
+        on_welcome(intake, &frame->welcome);
+    else
+        link_reject(intake->link, frame);
+}
+
+/* Locked. Returns what went wrong, or NULL. */
+static const char *apply_records(struct replication *replication, const uint8_t *bytes, size_t size) {
+    for (size_t done = 0; done < size; done += record_size(bytes + done)) {
+        struct record record = record_read(bytes + done);
+        struct payload payload = {.data = record.payload, .size = record.payload_size};
+        const char *problem = replication->host.apply(replication->host.context, payload);
+        if (problem != NULL) {
+            history_disown(&replication->history, machine_random_id(), backlog_end(replication->backlog));
+            return problem;
+        }
+        backlog_append(replication->backlog, bytes + done, record.payload);
+    }
+    return NULL;
+}
+
+/* Checks the records that have arrived without the lock, and applies them under one hold of it. */
+static void apply_batch(struct intake *intake) {
+    struct replication *replication = intake->replication;
+    struct spool *attachments = link_attachments(intake->link);
+    size_t size = 0;
+    enum record_check check = RECORD_SOUND;
+    while ((check = record_check(attachments->data + size, intake->pending_bytes - size)) == RECORD_SOUND)
+        size += record_size(attachments->data + size);
+
+    const char *problem = NULL;
+    if (size > 0 && lock_if_wanted(intake)) {
+        problem = apply_records(replication, attachments->data, size);
+        unlock_host(replication);
+        spool_consume(attachments, size);
+        intake->pending_bytes -= size;
+        intake->owes_acknowledgement = true;
+    }
+    uint64_t offset = backlog_end(replication->backlog);
+    if (problem != NULL)
+        link_refuse(intake->link,
+                    "the replica could not apply the record at offset %" PRIu64 ", and needs a full sync: %s",
+                    offset, problem);
+    else if (check == RECORD_DAMAGED)
+        link_refuse(intake->link,
+                    "the record at offset %" PRIu64 " is damaged and was not applied (hint: if this "
+                    "recurs, suspect either machine's memory)",
+                    offset);
+}
+
+/* Returns whether more may be waiting. */
+static bool receive_batch(struct intake *intake) {
+    bool has_more = true;
+    struct frame frame;
+    for (size_t count = 0, size = 0; has_more && count < MAX_FRAMES_PER_BATCH && size < BATCH_BYTES;
+         count++) {
+        has_more = link_receive(intake->link, &frame);
+        if (has_more) {
+            on_frame(intake, &frame);
+            size += frame.attachment_size;
+        }
+    }
+    /* Even if the link has just ended: these may be the last writes of a primary that died. */
+    if (intake->phase == APPLYING_LOG && intake->pending_bytes > 0)
+        apply_batch(intake);
+    return has_more;
+}
+
+static void send_what_is_owed(struct intake *intake) {
+    if (!link_flush(intake->link))
+        return;
+    if (intake->owes_acknowledgement)
+        link_queue(intake->link, &(struct frame){.kind = FRAME_ACKNOWLEDGEMENT,
+                                                 .offset = backlog_end(intake->replication->backlog)});
+    if (intake->owes_ping) {
+        intake->asked_us = machine_steady_us();
+        link_queue(intake->link, &(struct frame){.kind = FRAME_PING, .sample.local_us = intake->asked_us});
+    }
+    intake->owes_acknowledgement = intake->owes_ping = false;
+    link_flush(intake->link);
+}
+
+static void on_ready(void *owner, bool is_tick) {
+    struct intake *intake = owner;
+    intake->owes_ping |= is_tick && intake->phase != AWAITING_WELCOME;
+    uint64_t turn_end_us = machine_steady_us() + LINK_TURN_US;
+    bool has_more = false;
+    do {
+        has_more = receive_batch(intake);
+        send_what_is_owed(intake);
+    } while (has_more && machine_steady_us() < turn_end_us);
+    if (has_more)
+        link_yield(intake->link);
+    intake->replication->upstream.heard_us = link_heard_us(intake->link);
+
+    if (is_tick)
+        link_check_silence(intake->link, intake->replication->timeout_s);
+    if (link_problem(intake->link) != NULL)
+        intake->on_ended(intake->owner, link_problem(intake->link), intake->phase == APPLYING_LOG);
+}
+
+static void say_hello(struct intake *intake) {
+    struct replication *replication = intake->replication;
+    if (!lock_if_wanted(intake))
+        return;
+    intake->request = (struct sync_request){
+        .position = history_position(&replication->history, backlog_end(replication->backlog)),
+        .requires_history = !replication->upstream.accepts_any_history &&
+                            replication->host.holds_data(replication->host.context),
+        .required_history_id = replication->upstream.accepted_history_id,
+    };
+    struct hello hello = {.version = LINK_VERSION,
+                          .password = replication->primary_password,
+                          .node_id = replication->node_id,
+                          .listening_port = replication->listening_port,
+                          .request = intake->request};
+    unlock_host(replication);
+    intake->asked_us = machine_steady_us();
+    link_queue(intake->link, &(struct frame){.kind = FRAME_HELLO, .hello = hello});
+    link_flush(intake->link);
+}
+
+struct intake *intake_open(struct replication *replication, uint64_t generation, int socket,
+                           struct tls_stream *stream, intake_ended_fn *on_ended, void *owner) {
+    struct intake *intake = allocated(malloc(sizeof *intake));
+    *intake = (struct intake){
+        .replication = replication,
+        .generation = generation,
+        .link = link_create(replication->home, socket, stream, &replication->traffic, on_ready, intake),
+        .on_ended = on_ended,
+        .owner = owner,
+    };
+    link_set_limits(intake->link, (struct frame_sizes){FRAME_MAX_MESSAGE_BYTES, FRAME_MAX_ATTACHMENT_BYTES});
+    say_hello(intake);
+    return intake;
+}
+
+void intake_destroy(struct intake *intake) {
+    if (intake->copy != NULL)
+        intake->replication->host.copy_discard(intake->replication->host.context, intake->copy);
+    link_destroy(intake->link);
+    free(intake);
+}

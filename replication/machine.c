@@ -1,0 +1,31 @@
+#include "replication/machine.h"
+
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+static uint64_t read_us(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+uint64_t machine_steady_us(void) {
+    return read_us(CLOCK_BOOTTIME);
+}
+
+uint64_t machine_unix_us(void) {
+    return read_us(CLOCK_REALTIME);
+}
+
+struct id machine_random_id(void) {
+    struct id id;
+    if (getentropy(id.bytes, sizeof id.bytes) != 0)
+        abort();
+    return id;
+}
+
+struct timeval timeval_of_ms(unsigned duration_ms) {
+    return (struct timeval){.tv_sec = duration_ms / 1000,
+                            .tv_usec = (suseconds_t)(duration_ms % 1000) * 1000};
+}

@@ -1,0 +1,14 @@
+/* The clocks and the randomness of this machine. Only the I/O shell uses them. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/time.h>
+
+#include "replication/history.h"
+
+/* Never steps, and counts the time that the machine was suspended. */
+uint64_t machine_steady_us(void);
+uint64_t machine_unix_us(void);
+struct id machine_random_id(void);
+
+struct timeval timeval_of_ms(unsigned duration_ms);

@@ -1,0 +1,74 @@
+/* What the parts of this module share. Not for the host.
+ *
+ * Any thread may change the role, but only the home thread touches links. So a change is written here under
+ * the host's lock, and replication_attend() brings the links into line. Until then a link finds out, each
+ * time that it takes the lock, that it is no longer wanted. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "replication/backlog.h"
+#include "replication/link.h"
+#include "replication/reporter.h"
+#include "replication/status.h"
+
+/* A replica's view of its primary. */
+struct upstream {
+    char host[STATUS_HOST_BYTES];
+    uint16_t port;
+    enum link_phase phase;
+    char problem[STATUS_PROBLEM_BYTES];
+    uint64_t lost_us; /* When the link was last up, or 0. */
+
+    /* Which history may replace our data. REPLICAOF allows any, and the first welcome settles which. */
+    bool accepts_any_history;
+    struct id accepted_history_id;
+
+    _Atomic uint64_t heard_us, sync_read_bytes;
+};
+
+struct replication {
+    /* These never change. */
+    struct event_base *home;
+    struct replication_host host;
+    struct id node_id;
+    struct backlog *backlog;
+
+    /* Guarded by the host's lock. */
+    bool is_primary, is_logging;
+    struct group_clock clock;
+    struct history history;
+    struct upstream upstream;
+    uint64_t generation; /* Rises whenever the link to the primary must end. */
+    uint64_t full_syncs, resumes_accepted, resumes_refused;
+    struct tls *tls;
+    char *peer_name;
+    struct password password, primary_password;
+    uint16_t listening_port;
+    size_t backlog_bytes;
+    TAILQ_HEAD(, feed) feeds; /* Only the home thread changes it, and so may read it unlocked. */
+
+    /* For any thread. */
+    _Atomic unsigned timeout_s;
+    atomic_bool has_new_generation;
+    struct traffic traffic;
+
+    /* The home thread's. */
+    struct follower *follower;
+    struct reporter reporter;
+};
+
+static inline void lock_host(struct replication *replication) {
+    replication->host.lock(replication->host.context);
+}
+
+static inline void unlock_host(struct replication *replication) {
+    replication->host.unlock(replication->host.context);
+}
+
+/* Locked. */
+static inline void upstream_set_down(struct upstream *upstream, uint64_t now_us) {
+    if (upstream->phase == LINK_UP)
+        upstream->lost_us = now_us;
+    upstream->phase = LINK_WAITING;
+}

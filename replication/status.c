@@ -1,0 +1,74 @@
+#include "replication/status.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "replication/allocate.h"
+#include "replication/feed.h"
+#include "replication/machine.h"
+
+static void write_id(char text[STATUS_ID_BYTES], struct id id) {
+    for (size_t i = 0; i < ID_BYTES; i++)
+        snprintf(text + 2 * i, 3, "%02x", id.bytes[i]);
+}
+
+static uint64_t ms_since(uint64_t then_us) {
+    return (machine_steady_us() - then_us) / 1000;
+}
+
+static void describe_epochs(const struct history *history, struct replication_status *status) {
+    const struct epoch *latest = &history->epochs[history->epoch_count - 1];
+    bool has_previous = history->epoch_count > 1;
+    write_id(status->epoch_id, latest->id);
+    write_id(status->previous_epoch_id, has_previous ? latest[-1].id : (struct id){0});
+    status->epoch_start_offset = has_previous ? (int64_t)latest->start_offset : -1;
+}
+
+static void describe_primary(const struct upstream *upstream, struct primary_status *status) {
+    memcpy(status->host, upstream->host, sizeof status->host);
+    memcpy(status->problem, upstream->problem, sizeof status->problem);
+    status->port = upstream->port;
+    status->phase = upstream->phase;
+    status->sync_read_bytes = upstream->sync_read_bytes;
+    if (upstream->phase == LINK_UP) {
+        status->silent_ms = (int64_t)ms_since(upstream->heard_us);
+    } else {
+        status->silent_ms = -1;
+        status->down_ms = upstream->lost_us != 0 ? (int64_t)ms_since(upstream->lost_us) : -1;
+    }
+}
+
+static void describe_replica(const struct feed *feed, struct replica_status *status) {
+    memcpy(status->address, feed->address, sizeof status->address);
+    status->port = feed->port;
+    status->is_syncing = !feed->has_acknowledged;
+    status->acknowledged_offset = feed->acknowledged_offset;
+    status->silent_ms = ms_since(link_heard_us(feed->link));
+}
+
+struct replication_status *replication_status(struct replication *replication) {
+    size_t count = 0;
+    const struct feed *feed = NULL;
+    TAILQ_FOREACH (feed, &replication->feeds, entry)
+        count++;
+    struct replication_status *status = allocate_zeroed(sizeof *status + count * sizeof status->replicas[0]);
+    *status = (struct replication_status){
+        .is_primary = replication->is_primary,
+        .offset = backlog_end(replication->backlog),
+        .is_logging = replication->is_logging,
+        .backlog_start_offset = backlog_start(replication->backlog),
+        .backlog_memory_bytes = backlog_memory_bytes(replication->backlog),
+        .full_syncs = replication->full_syncs,
+        .resumes_accepted = replication->resumes_accepted,
+        .resumes_refused = replication->resumes_refused,
+        .sent_bytes = replication->traffic.sent_bytes,
+        .received_bytes = replication->traffic.received_bytes,
+    };
+    describe_epochs(&replication->history, status);
+    if (!replication->is_primary)
+        describe_primary(&replication->upstream, &status->primary);
+    TAILQ_FOREACH (feed, &replication->feeds, entry)
+        if (feed_is_current(feed))
+            describe_replica(feed, &status->replicas[status->replica_count++]);
+    return status;
+}
