@@ -1,5 +1,6 @@
 #include "node/server/commands/client_list.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "node/base/integer.h"
@@ -136,6 +137,8 @@ static void list_by_id(struct call *call) {
     const struct client *client;
     TAILQ_FOREACH (client, &call->client->server->clients, in_server)
         *BUFFER_PUSH(&by_id, const struct client *) = client;
+
+    assert(by_id.data != NULL); /* The caller is among them. */
 
     size_t index = 3;
     for (int64_t id; index < call->argc && integer_parse(call->argv[index], &id); index++) {
