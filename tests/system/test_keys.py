@@ -1,0 +1,49 @@
+"""What the differential test cannot show about keys: cursors, accesses and storage."""
+
+import pytest
+
+from harness import Error, wait_for
+
+
+@pytest.mark.parametrize("grows", [True, False])
+def test_scan_gives_each_lasting_key_once_while_the_table_changes_size(node, grows):
+    lasting = [b"lasting:%d" % i for i in range(500)]
+    batches = [[f"passing:{i}:{j}" for j in range(1000)] for i in range(20)]
+
+    def add(keys):
+        node.call("MSET", *(word for key in keys for word in (key, "")))
+
+    for keys in [lasting] if grows else [lasting, *batches]:
+        add(keys)
+    cursor, seen = 0, []
+    while cursor != b"0":
+        cursor, page = node.call("SCAN", cursor, "MATCH", "lasting:*", "COUNT", 20)
+        seen += page
+        if batches and grows:
+            add(batches.pop())
+        elif batches:
+            node.call("DEL", *batches.pop())
+    assert node.call("DBSIZE") > 5000 if grows else not batches
+    assert sorted(seen) == sorted(lasting)
+
+
+def test_scan_filters_by_type_and_ends_at_a_cursor_that_it_never_gave(node):
+    node.call("SET", "k", "v")
+    assert node.call("SCAN", 0, "TYPE", "String") == [b"0", [b"k"]]
+    for words in [(0, "TYPE", "hash"), (2**32,), (2**64 - 1,)]:
+        assert node.call("SCAN", *words) == [b"0", []]
+    assert node.call("SCAN", -1) == Error("ERR invalid cursor")
+
+
+def test_looking_at_a_key_is_no_access_but_reading_it_is(node):
+    node.call("SET", "k", "v")
+    looks = [("EXISTS", "k"), ("TYPE", "k"), ("TTL", "k"), ("OBJECT", "IDLETIME", "k")]
+    wait_for(lambda: node.pipeline(looks)[-1] >= 1, "the key to go idle")
+    assert node.pipeline([("MULTI",), ("GET", "k"), looks[-1], ("EXEC",)])[-1] == [b"v", 0]
+
+
+def test_object_tells_how_a_value_is_kept_and_lists_its_subcommands(node):
+    node.call("MSET", "small", "x" * 4095, "large", "x" * 4096)
+    assert [node.call("OBJECT", "ENCODING", key) for key in ("small", "large")] == [b"embstr", b"raw"]
+    assert "OBJECT IDLETIME key" in node.call("OBJECT", "HELP")
+    assert node.call("object", "x") == Error("ERR unknown subcommand 'x'. Try OBJECT HELP.")
