@@ -1,0 +1,106 @@
+"""Full syncs, resumption, and who may follow whom."""
+
+import pytest
+from harness import sync, wait_for
+
+
+def sync_counts(node):
+    stats = node.info("stats")
+    return stats["sync_full"], stats["sync_partial_ok"]
+
+
+def follow(start_node, primary, **options):
+    return start_node(replicaof=("localhost", primary.port), **options)
+
+
+def test_full_sync_carries_the_writes_made_meanwhile(node, start_node):
+    node.pipeline([("SET", key, "v" * 500) for key in range(5000)] + [("SET", "big", "b" * 3_000_000)])
+    replica = follow(start_node, node)
+    wait_for(lambda: node.call("INCR", "n") and replica.info()["master_link_status"] == "up")
+    sync(node, replica)
+    keys = ["n", "big", *range(5000)]
+    assert replica.call("MGET", *keys) == node.call("MGET", *keys)
+
+
+def test_a_cut_link_resumes_and_wait_counts_only_what_arrived(pair):
+    pair.link.stall()
+    assert pair.primary.pipeline([("SET", "k", "v" * 2_000_000), ("WAIT", 1, 50)]) == ["OK", 0]
+    pair.link.cut()
+    pair.link.resume()
+    assert pair.primary.call("WAIT", 1, 0) == 1
+    assert pair.replica.call("STRLEN", "k") == 2_000_000
+    assert sync_counts(pair.primary) == (1, 1)
+
+
+def test_the_old_primary_resumes_from_a_promoted_replica(pair):
+    pair.primary.call("SET", "a", 1)
+    pair.sync()
+    pair.replica.pipeline([("REPLICAOF", "NO", "ONE"), ("SET", "b", 2)])
+    pair.primary.call("REPLICAOF", "127.0.0.1", pair.replica.port)
+    sync(pair.replica, pair.primary)
+    assert pair.primary.call("MGET", "a", "b") == [b"1", b"2"]
+    assert sync_counts(pair.replica) == (0, 1)
+
+
+@pytest.mark.parametrize(("backlog", "full_syncs"), [("64mb", 1), ("1mb", 2)])
+def test_a_slow_replica_is_dropped_only_past_the_backlog(node, start_node, backlog, full_syncs):
+    node.call("CONFIG", "SET", "repl-backlog-size", backlog)
+    replica = follow(start_node, node)
+    sync(node, replica)
+    with replica.frozen():
+        for i in range(200):
+            node.call("SET", "k", b"%08d" % i * 25_000)
+    sync(node, replica)
+    assert replica.call("GET", "k") == node.call("GET", "k")
+    assert sync_counts(node)[0] == full_syncs
+
+
+def test_a_replica_keeps_its_data_from_an_empty_primary_until_told(pair):
+    pair.primary.call("SET", "k", "v")
+    pair.sync()
+    pair.primary.restart()
+    for each in (pair.primary, pair.replica):
+        each.wait_for_log("different history.*REPLICAOF")
+    assert pair.replica.call("GET", "k") == b"v"
+    assert sync_counts(pair.primary) == (0, 0)
+    assert pair.replica.call("REPLICAOF", "127.0.0.1", pair.link.port) == "OK"
+    pair.sync()
+    assert pair.replica.call("GET", "k") is None
+
+
+def test_a_wrong_password_is_named_on_both_ends_and_can_be_mended(start_node):
+    primary = start_node(requirepass="right")
+    replica = follow(start_node, primary, masterauth="wrong")
+    for each in (primary, replica):
+        each.wait_for_log("password is wrong.*masterauth")
+    replica.call("CONFIG", "SET", "masterauth", "right")
+    sync(primary, replica)
+
+
+@pytest.mark.parametrize("holder", ["primary", "replica"])
+@pytest.mark.parametrize(
+    ("flaw", "cause"),
+    [
+        ({"usage": "clientAuth"}, "not valid for this use"),
+        ({"usage": "serverAuth"}, "not valid for this use"),
+        ({"days": -1}, "expired"),
+    ],
+)
+def test_a_flawed_certificate_is_refused_with_its_cause(start_node, certificates, holder, flaw, cause):
+    identities = {"primary": certificates.node, "replica": certificates.node, holder: certificates.mint(**flaw)}
+    primary = start_node(identity=identities["primary"])
+    follow(start_node, primary, identity=identities["replica"]).wait_for_log(cause)
+    assert sync_counts(primary) == (0, 0)
+
+
+def test_the_certificate_must_name_the_host_or_the_peer_name(start_node, certificates):
+    primary = start_node(identity=certificates.mint(names="DNS:other"))
+    follow(start_node, primary).wait_for_log('does not name "localhost"')
+    sync(primary, follow(start_node, primary, tls_peer_name="other"))
+
+
+def test_a_node_follows_neither_itself_nor_a_replica(pair, node):
+    node.call("REPLICAOF", "127.0.0.1", node.port)
+    node.wait_for_log("follow itself")
+    node.call("REPLICAOF", "127.0.0.1", pair.replica.port)
+    node.wait_for_log("cannot have replicas")
