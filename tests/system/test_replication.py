@@ -1,6 +1,7 @@
 """Full syncs, resumption, and who may follow whom."""
 
 import pytest
+
 from harness import sync, wait_for
 
 
@@ -87,7 +88,11 @@ def test_a_wrong_password_is_named_on_both_ends_and_can_be_mended(start_node):
     ],
 )
 def test_a_flawed_certificate_is_refused_with_its_cause(start_node, certificates, holder, flaw, cause):
-    identities = {"primary": certificates.node, "replica": certificates.node, holder: certificates.mint(**flaw)}
+    identities = {
+        "primary": certificates.node,
+        "replica": certificates.node,
+        holder: certificates.mint(**flaw),
+    }
     primary = start_node(identity=identities["primary"])
     follow(start_node, primary, identity=identities["replica"]).wait_for_log(cause)
     assert sync_counts(primary) == (0, 0)
@@ -104,3 +109,15 @@ def test_a_node_follows_neither_itself_nor_a_replica(pair, node):
     node.wait_for_log("follow itself")
     node.call("REPLICAOF", "127.0.0.1", pair.replica.port)
     node.wait_for_log("cannot have replicas")
+
+
+def test_role_and_info_describe_both_ends(pair):
+    pair.primary.pipeline([("SET", "k", "v"), ("WAIT", 1, 0)])
+    info = pair.primary.info("replication")
+    offset, port = info["master_repl_offset"], pair.replica.port
+    assert (
+        info["slave0"].items()
+        >= {"ip": "127.0.0.1", "port": port, "state": "online", "offset": offset}.items()
+    )
+    assert pair.primary.call("ROLE") == [b"master", offset, [[b"127.0.0.1", b"%d" % port, b"%d" % offset]]]
+    assert pair.replica.call("ROLE") == [b"slave", b"127.0.0.1", pair.link.port, b"connected", offset]
