@@ -2,7 +2,7 @@
 
 #include "node/store/database.h"
 
-enum { ITEM_DISTANCE = 8, BUCKET_DISTANCE = 16 };
+enum { BURST_KEYS = 32 };
 
 struct coming_key {
     uint64_t hash;
@@ -30,17 +30,21 @@ uint64_t lookahead_hash(const struct lookahead *lookahead, size_t index) {
     return BUFFER_ITEMS(&lookahead->keys, struct coming_key)[index].hash;
 }
 
-/* Step i fetches the bucket of key i, and the item of a key whose bucket has had time to arrive. */
-void lookahead_reach(struct lookahead *lookahead, const struct store *store, size_t end) {
+static inline void fetch_burst(const struct lookahead *lookahead, const struct store *store, size_t first,
+                               void (*prefetch)(const struct table *, uint64_t)) {
     const struct coming_key *keys = BUFFER_ITEMS(&lookahead->keys, struct coming_key);
     size_t count = lookahead_count(lookahead);
-    size_t step = lookahead->next;
-    for (; step < end + BUCKET_DISTANCE; step++) {
-        if (step < count)
-            table_prefetch_bucket(store_database(store, keys[step].db)->table, keys[step].hash);
-        size_t earlier = step - (BUCKET_DISTANCE - ITEM_DISTANCE); /* Wraps, at first, to above count. */
-        if (earlier < count)
-            table_prefetch_item(store_database(store, keys[earlier].db)->table, keys[earlier].hash);
+    for (size_t i = first; i < first + BURST_KEYS && i < count; i++)
+        prefetch(store_database(store, keys[i].db)->table, keys[i].hash);
+}
+
+/* A prefetch that misses the TLB holds the processor up, and only those close together overlap. So they go in
+ * bursts: the buckets of the next burst's keys, then the items of this one's. */
+void lookahead_reach(struct lookahead *lookahead, const struct store *store, size_t end) {
+    for (; lookahead->next < end; lookahead->next += BURST_KEYS) {
+        if (lookahead->next == 0)
+            fetch_burst(lookahead, store, 0, table_prefetch_bucket);
+        fetch_burst(lookahead, store, lookahead->next + BURST_KEYS, table_prefetch_bucket);
+        fetch_burst(lookahead, store, lookahead->next, table_prefetch_item);
     }
-    lookahead->next = step;
 }

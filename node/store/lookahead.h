@@ -8,7 +8,7 @@
 /* All zeroes is empty. */
 struct lookahead {
     struct buffer keys;
-    size_t next; /* The first key that lookahead_reach() has not passed. */
+    size_t next; /* The first key whose item has not been fetched. */
 };
 
 void lookahead_release(struct lookahead *lookahead);
