@@ -123,13 +123,15 @@ void table_prefetch_bucket(const struct table *table, uint64_t hash) {
     __builtin_prefetch(probe_bucket(&probe));
 }
 
-void table_prefetch_item(const struct table *table, uint64_t hash) {
+const void *table_prefetch_item(const struct table *table, uint64_t hash) {
     struct probe probe = probe_start(table, hash);
     do {
         slot_set slots = probe_candidates(&probe);
         if (slots != 0) {
-            __builtin_prefetch(bucket_item(probe_bucket(&probe), slots_first(slots)));
-            return;
+            const void *item = bucket_item(probe_bucket(&probe), slots_first(slots));
+            __builtin_prefetch(item);
+            return item;
         }
     } while (probe_advance(&probe));
+    return NULL;
 }

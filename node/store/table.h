@@ -33,7 +33,8 @@ void table_replace(struct table *table, const void *old_item, void *new_item, ui
 
 /* The two steps of a lookup that miss the cache. Call each well before the next. */
 void table_prefetch_bucket(const struct table *table, uint64_t hash);
-void table_prefetch_item(const struct table *table, uint64_t hash);
+/* Returns the item that probably has the key, or NULL. */
+const void *table_prefetch_item(const struct table *table, uint64_t hash);
 
 /* Must not change the table. */
 typedef void table_visitor(void *context, void *item);
