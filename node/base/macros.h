@@ -9,3 +9,9 @@
 #define GIGABYTE ((size_t)1 << 30)
 
 enum { CACHE_LINE_BYTES = 64 };
+
+static inline void prefetch(const void *address) {
+    __builtin_prefetch(address);
+    /* GCC takes a function that only prefetches for one without effect, and drops the calls to it. */
+    __asm__ volatile("");
+}

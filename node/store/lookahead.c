@@ -46,7 +46,7 @@ static void fetch_rest(const struct entry *entry) {
     size_t size = offsetof(struct entry, bytes) + entry->key_size + entry->inline_size;
     size += (uintptr_t)entry % CACHE_LINE_BYTES;
     for (size_t at = CACHE_LINE_BYTES; at < size && at < MAX_FETCHED_BYTES; at += CACHE_LINE_BYTES)
-        __builtin_prefetch((const char *)entry + at);
+        prefetch((const char *)entry + at);
 }
 
 static void fetch_entries(const struct lookahead *lookahead, const struct store *store, size_t first) {

@@ -85,7 +85,7 @@ static inline void bucket_set_item(struct bucket *bucket, unsigned slot, void *i
 
 static inline void bucket_prefetch_items(const struct bucket *bucket) {
     for (slot_set slots = bucket_slots_used(bucket); slots != 0; slots = slots_rest(slots))
-        __builtin_prefetch(bucket_item(bucket, slots_first(slots)));
+        prefetch(bucket_item(bucket, slots_first(slots)));
 }
 
 static inline unsigned home_bucket(uint32_t position, unsigned depth, unsigned bucket_count) {

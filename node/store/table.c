@@ -120,7 +120,7 @@ void table_hasten(struct table *table, const void *item, uint64_t hash) {
 
 void table_prefetch_bucket(const struct table *table, uint64_t hash) {
     struct probe probe = probe_start(table, hash);
-    __builtin_prefetch(probe_bucket(&probe));
+    prefetch(probe_bucket(&probe));
 }
 
 const void *table_prefetch_item(const struct table *table, uint64_t hash) {
@@ -129,7 +129,7 @@ const void *table_prefetch_item(const struct table *table, uint64_t hash) {
         slot_set slots = probe_candidates(&probe);
         if (slots != 0) {
             const void *item = bucket_item(probe_bucket(&probe), slots_first(slots));
-            __builtin_prefetch(item);
+            prefetch(item);
             return item;
         }
     } while (probe_advance(&probe));

@@ -29,7 +29,7 @@ static void dismantle(struct table *table, struct segment *segment, struct movin
     assert(moving->count + count <= SEGMENT_MAX_ITEMS);
     for (size_t i = 0; i < count + PREFETCH_DISTANCE; i++) {
         if (i < count)
-            __builtin_prefetch(items[i]);
+            prefetch(items[i]);
         if (i >= PREFETCH_DISTANCE) {
             void *item = items[i - PREFETCH_DISTANCE];
             uint64_t hash = table_hash(table, table->kind->key(item));
