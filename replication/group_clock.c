@@ -31,3 +31,7 @@ uint64_t group_clock_read(const struct group_clock *clock, uint64_t local_us) {
 bool clock_sample_is_tighter(struct clock_sample later, struct clock_sample earlier) {
     return later.local_us >= earlier.local_us && later.group_us < upper_bound_us(earlier, later.local_us);
 }
+
+bool clock_sample_refutes(struct clock_sample later, struct clock_sample earlier, uint64_t local_us) {
+    return later.group_us > upper_bound_us(earlier, local_us);
+}

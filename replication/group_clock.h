@@ -33,3 +33,7 @@ uint64_t group_clock_read(const struct group_clock *clock, uint64_t local_us);
 
 /* Whether the later of two samples of one primary gives the lower bound. */
 bool clock_sample_is_tighter(struct clock_sample later, struct clock_sample earlier);
+/* Whether a later sample, whose answer had come by local_us, shows that the earlier one is no bound after
+ * all: the clocks have drifted more than is allowed for, as when one is slewed or its virtual machine is
+ * paused. */
+bool clock_sample_refutes(struct clock_sample later, struct clock_sample earlier, uint64_t local_us);

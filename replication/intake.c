@@ -92,7 +92,7 @@ static void on_welcome(struct intake *intake, const struct welcome *welcome) {
                   upstream->port);
     unlock_host(replication);
     if (welcome->is_full_sync)
-        intake->copy = replication->host.copy_open(replication->host.context);
+        intake->copy = replication->host.copy_open(replication->host.context, welcome->group_time_us);
 }
 
 static void on_snapshot_slice(struct intake *intake, const struct frame *slice) {
@@ -144,7 +144,8 @@ static void on_pong(struct intake *intake, const struct frame *pong) {
         return;
     }
     intake->owes_ping |= ++intake->pong_count < QUICK_PINGS;
-    if (!clock_sample_is_tighter(pong->sample, intake->tightest))
+    if (!clock_sample_is_tighter(pong->sample, intake->tightest) &&
+        !clock_sample_refutes(pong->sample, intake->tightest, machine_steady_us()))
         return;
     intake->tightest = pong->sample;
     if (intake->phase == APPLYING_LOG && lock_if_wanted(intake)) {

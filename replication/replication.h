@@ -45,7 +45,7 @@ struct replication_host {
     void (*snapshot_close)(void *context, void *snapshot);
 
     /* Receiving one, beside the data that is being served. It ends in copy_adopt or copy_discard. */
-    void *(*copy_open)(void *context);
+    void *(*copy_open)(void *context, uint64_t group_time_us);
     const char *(*copy_load)(void *context, void *copy, struct payload piece);
     void (*copy_adopt)(void *context, void *copy); /* Locked. */
     void (*copy_discard)(void *context, void *copy);

@@ -2,7 +2,6 @@
 
 #include "node/base/memory.h"
 #include "node/server/access.h"
-#include "node/server/clock.h"
 #include "node/server/loop.h"
 #include "node/server/server.h"
 #include "node/server/waiting.h"
@@ -64,9 +63,9 @@ static void close_snapshot(void *server, void *snapshot) {
     snapshot_close(snapshot);
 }
 
-static void *open_copy(void *server) {
+static void *open_copy(void *server, uint64_t group_time_us) {
     struct copy *copy = memory_allocate(sizeof *copy);
-    *copy = (struct copy){store_create_staged(store_of(server)), wall_ms()};
+    *copy = (struct copy){store_create_staged(store_of(server)), group_time_us / 1000};
     return copy;
 }
 

@@ -129,3 +129,19 @@ def test_time_passes_for_a_suspended_replica(pair):
     with pair.replica.frozen():
         outlive(300)
     countdown.check(pair.replica, "live")
+
+
+def test_a_replica_catches_up_with_a_primary_whose_clock_has_run_fast(start_pair):
+    pair = start_pair(primary={"skew_ms": 0}, active_expire_strategy="off")
+    pair.primary.call("SET", "k", "x", "PX", LONG_MS)
+    pair.sync()
+    pair.primary.gain_time(LONG_MS + 1)
+    wait_for(lambda: pair.replica.call("GET", "k") is None, "the key to be hidden")
+    assert pair.replica.call("DBSIZE") == 1
+
+
+def test_a_replicas_wall_clock_adds_no_idle_time_to_a_full_copy(node, start_node):
+    node.call("SET", "k", "x")
+    replica = start_node(replicaof=("127.0.0.1", node.port), skew_ms=-HOUR_MS)
+    sync(node, replica)
+    assert replica.call("OBJECT", "IDLETIME", "k") < LONG_MS / 1000

@@ -91,6 +91,10 @@ class Node:
         """Steps the wall clock to so far from the truth. The node must have been started with skew_ms."""
         self._clock.set(skew_ms)
 
+    def gain_time(self, gain_ms):
+        """Puts its clocks so far ahead, as if they had run fast. It must have been started with skew_ms."""
+        self._clock.set(gain_ms, gain_ms)
+
     def connect(self, protocol=2, *, authenticate=True, port=None, **options):
         """A new Connection, which is closed when the node stops."""
         connection = self._opened.enter_context(Connection(port or self.port, **options))

@@ -1,5 +1,5 @@
-/* Preloaded into a node, shifts its wall clock by the milliseconds in the file that LAPSE_SKEW_FILE names.
- * The file is mapped, so a test can step the clock while the node runs. */
+/* Preloaded into a node, shifts its wall clock and its boot clock by the two counts of milliseconds in the
+ * file that LAPSE_SKEW_FILE names. The file is mapped, so a test can step a clock while the node runs. */
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -17,7 +17,7 @@ static const volatile int64_t *skew_ms; // NOLINT(cppcoreguidelines-avoid-non-co
 __attribute__((constructor)) static void map_skew_file(void) {
     const char *path = getenv("LAPSE_SKEW_FILE");
     int file = path != NULL ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    skew_ms = mmap(NULL, sizeof *skew_ms, PROT_READ, MAP_SHARED, file, 0);
+    skew_ms = mmap(NULL, 2 * sizeof *skew_ms, PROT_READ, MAP_SHARED, file, 0);
     if (skew_ms == MAP_FAILED)
         abort();
     close(file);
@@ -26,8 +26,10 @@ __attribute__((constructor)) static void map_skew_file(void) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library names them its own way.
 int clock_gettime(clockid_t clock, struct timespec *now) {
     int status = (int)syscall(SYS_clock_gettime, clock, now);
-    if (status == 0 && skew_ms != NULL && (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE)) {
-        int64_t now_ns = now->tv_sec * NS_PER_SECOND + now->tv_nsec + *skew_ms * 1000000;
+    if (status == 0 && skew_ms != NULL &&
+        (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_BOOTTIME)) {
+        int64_t now_ns =
+            now->tv_sec * NS_PER_SECOND + now->tv_nsec + skew_ms[clock == CLOCK_BOOTTIME] * 1000000;
         *now = (struct timespec){.tv_sec = now_ns / NS_PER_SECOND, .tv_nsec = now_ns % NS_PER_SECOND};
     }
     return status;

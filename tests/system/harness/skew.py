@@ -25,6 +25,6 @@ class SkewedClock:
             "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
         }
 
-    def set(self, skew_ms):
+    def set(self, skew_ms, boot_skew_ms=0):
         with self._file.open("r+b") as file:
-            file.write(struct.pack("q", skew_ms))
+            file.write(struct.pack("qq", skew_ms, boot_skew_ms))

@@ -18,6 +18,7 @@ static void a_replica_errs_ahead_and_never_steps_back(void **state) {
         struct clock_sample sample = {sent_us, primary_us(sent_us + 10 + i * 7919 % 9000)};
         assert_true(group_clock_read(&clock, now_us) >= shown_us);
         shown_us = group_clock_read(&clock, now_us);
+        assert_false(clock_sample_refutes(sample, tightest, now_us));
         if (clock_sample_is_tighter(sample, tightest)) {
             tightest = sample;
             group_clock_steer(&clock, sample, now_us);
