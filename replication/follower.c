@@ -10,7 +10,7 @@
 #include "replication/intake.h"
 #include "replication/machine.h"
 
-enum { FIRST_RETRY_MS = 20, LAST_RETRY_MS = 1000, DIAL_TIMEOUT_S = 5 };
+enum { FIRST_RETRY_MS = 20, LAST_RETRY_MS = 1000, LAST_SYNC_RETRY_MS = 30000, DIAL_TIMEOUT_S = 5 };
 
 struct follower {
     struct replication *replication;
@@ -36,6 +36,7 @@ static void on_ended(void *owner, const char *problem, bool was_up) {
     struct replication *replication = follower->replication;
     struct upstream *upstream = &replication->upstream;
     lock_host(replication);
+    bool was_syncing = upstream->phase == LINK_SYNCING;
     if (follower->generation == replication->generation) {
         upstream_set_down(upstream, machine_steady_us());
         snprintf(upstream->problem, sizeof upstream->problem, "%s", problem);
@@ -45,10 +46,13 @@ static void on_ended(void *owner, const char *problem, bool was_up) {
     unlock_host(replication);
     end_attempt(follower);
 
-    follower->retry_ms = was_up ? FIRST_RETRY_MS : follower->retry_ms;
-    struct timeval delay = timeval_of_ms(follower->retry_ms);
+    /* A failed dial costs the primary nothing, but a failed full sync may cost it a pass over all its data.
+     */
+    unsigned longest_ms = was_syncing ? LAST_SYNC_RETRY_MS : LAST_RETRY_MS;
+    unsigned delay_ms = was_up ? FIRST_RETRY_MS : MIN(follower->retry_ms, longest_ms);
+    struct timeval delay = timeval_of_ms(delay_ms);
     evtimer_add(follower->retry, &delay);
-    follower->retry_ms = MIN(follower->retry_ms * 2, LAST_RETRY_MS);
+    follower->retry_ms = MIN(delay_ms * (was_syncing ? 4 : 2), longest_ms);
 }
 
 static void on_dialled(void *owner, struct dial_result result) {

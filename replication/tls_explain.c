@@ -75,7 +75,8 @@ static const char *protocol_fault(int reason) {
     case SSL_R_PACKET_LENGTH_TOO_LONG:
     case SSL_R_HTTP_REQUEST:
     case SSL_R_UNKNOWN_PROTOCOL:
-        return "the other end does not speak TLS (hint: check the port, and that it has certificates)";
+        return "the other end does not speak TLS (hint: check the port, that it has certificates, and that "
+               "it is below its maxclients)";
     case SSL_R_UNSUPPORTED_PROTOCOL:
     case SSL_R_TLSV1_ALERT_PROTOCOL_VERSION:
         return "the other end's TLS is too old (hint: nodes need TLS 1.3, and clients 1.2)";

@@ -1,5 +1,7 @@
 """Full syncs, resumption, and who may follow whom."""
 
+import time
+
 import pytest
 
 from harness import sync, wait_for
@@ -67,6 +69,19 @@ def test_a_replica_keeps_its_data_from_an_empty_primary_until_told(pair):
     assert pair.replica.call("REPLICAOF", "127.0.0.1", pair.link.port) == "OK"
     pair.sync()
     assert pair.replica.call("GET", "k") is None
+
+
+def test_a_full_sync_that_keeps_failing_is_tried_ever_more_rarely(node, start_node):
+    node.pipeline([("SELECT", 9), ("SET", "k", "v")])
+    started = time.monotonic()
+    follow(start_node, node, databases=4).wait_for_log('same "databases"')
+    wait_for(lambda: sync_counts(node)[0] >= 5)
+    assert time.monotonic() - started > 1.5
+
+
+def test_a_primary_with_no_room_for_clients_is_named_as_a_cause(node, start_node):
+    node.call("CONFIG", "SET", "maxclients", 1)
+    follow(start_node, node).wait_for_log("maxclients")
 
 
 def test_a_wrong_password_is_named_on_both_ends_and_can_be_mended(start_node):
