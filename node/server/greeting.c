@@ -75,9 +75,10 @@ static void start_handshake(struct connection *connection) {
                            "tls-cert-file, tls-key-file and tls-ca-cert-file)");
         return;
     }
+    /* GCC reads an atomic that is used directly as an index with a plain load. */
+    enum client_certificates certificates = server->limits->certificates;
     connection->tls = tls_accept(server->tls, connection->client.socket,
-                                 connection->is_on_tls_port ? client_auth[server->limits->certificates]
-                                                            : TLS_CLIENT_AUTH_NO);
+                                 connection->is_on_tls_port ? client_auth[certificates] : TLS_CLIENT_AUTH_NO);
     connection->wait_ends_ms = steady_ms() + HANDSHAKE_LIMIT_MS;
     shake_hands(connection);
 }

@@ -47,3 +47,17 @@ def test_readers_that_meet_the_same_due_key_expire_it_once(start_pair):
     assert replies == [{None}] * CLIENTS
     pair.sync()
     assert [node.info("stats")["expired_keys"] for node in (pair.primary, pair.replica)] == [3001, 3001]
+
+
+def test_settings_may_change_while_tls_clients_arrive(start_node, free_port, certificates):
+    node = start_node(tls_port=free_port())
+    context = certificates.client.context()
+
+    def arrive(_):
+        return {node.connect(port=node.directives["tls_port"], tls=context).call("PING") for _ in range(30)}
+
+    def change(client):
+        policies = ["yes", "optional"] * 300
+        return {client.call("CONFIG", "SET", "tls-auth-clients", policy) for policy in policies}
+
+    assert in_parallel(node, arrive, change) == [{"PONG"}, {"OK"}]
