@@ -7,6 +7,9 @@
 
 enum { RANDOM_CANDIDATES = 16, SCAN_STEPS_PER_KEY = 10 };
 
+/* A scan hides any more due keys than this without expiring them, or it would do a mass expiry in one go. */
+static const size_t max_scanned_due_bytes = 64 * KILOBYTE;
+
 /* In met_due, before each name. */
 struct met_key {
     unsigned db;
@@ -82,10 +85,10 @@ struct scan {
 static void visit_if_live(void *context, void *entry) {
     struct scan *scan = context;
     scan->examined++;
-    if (is_due(scan->keyspace, entry))
-        meet_due(scan->keyspace, scan->keyspace->db, entry);
-    else
+    if (!is_due(scan->keyspace, entry))
         scan->visit(scan->context, entry);
+    else if (scan->keyspace->met_due.size < max_scanned_due_bytes)
+        meet_due(scan->keyspace, scan->keyspace->db, entry);
 }
 
 uint32_t keyspace_scan(struct keyspace *keyspace, uint32_t cursor, size_t count, keyspace_visitor *visit,

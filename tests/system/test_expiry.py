@@ -127,6 +127,14 @@ def test_a_mass_expiry_is_worked_off_on_both_nodes(pair):
     assert [node.info("stats")["expired_keys"] for node in (pair.primary, pair.replica)] == [count, count]
 
 
+@pytest.mark.parametrize(("command", "reply"), [(["RANDOMKEY"], None), (["KEYS", "*"], [])])
+def test_one_scan_does_not_work_off_a_mass_expiry(lazy_node, command, reply):
+    fill(lazy_node, "brief" * 40, 2000, "PX", BRIEF_MS)
+    outlive(BRIEF_MS)
+    assert lazy_node.call(*command) == reply
+    assert 1000 < lazy_node.call("DBSIZE") < 2000
+
+
 def test_readers_that_meet_a_due_key_together_expire_it_once(lazy_node):
     fill(lazy_node, "brief", 200, "PX", BRIEF_MS)
     outlive(BRIEF_MS)
