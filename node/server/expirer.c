@@ -50,7 +50,9 @@ void expirer_work(struct expirer *expirer, uint64_t budget_us) {
 static void run_sample_cycle(struct expirer *expirer) {
     struct server *server = expirer->server;
     uint64_t now_ms = server_now_ms(server);
-    if (strategy(expirer) != EXPIRE_BY_SAMPLE || now_ms < expirer->next_cycle_ms)
+    /* A cycle that is further off than any period was planned by the clock of another history. */
+    bool is_early = now_ms < expirer->next_cycle_ms && expirer->next_cycle_ms - now_ms <= LONGEST_WAIT_MS;
+    if (strategy(expirer) != EXPIRE_BY_SAMPLE || is_early)
         return;
     uint64_t period_ms = 1000 / (uint64_t)server->settings.hz;
     uint64_t end_us = steady_us() + period_ms * 1000 / SAMPLE_SHARE_OF_PERIOD;

@@ -145,3 +145,17 @@ def test_a_replicas_wall_clock_adds_no_idle_time_to_a_full_copy(node, start_node
     replica = start_node(replicaof=("127.0.0.1", node.port), skew_ms=-HOUR_MS)
     sync(node, replica)
     assert replica.call("OBJECT", "IDLETIME", "k") < LONG_MS / 1000
+
+
+def test_sampling_goes_on_after_joining_a_group_whose_time_is_earlier(node, start_node):
+    joiner = start_node(skew_ms=HOUR_MS, active_expire_strategy="sample")
+
+    def expire_an_unread_key():
+        joiner.call("SET", "k", "x", "PX", 1)
+        wait_for(lambda: joiner.call("DBSIZE") == 0, "the key to be sampled")
+
+    expire_an_unread_key()
+    joiner.call("REPLICAOF", "127.0.0.1", node.port)
+    sync(node, joiner)
+    joiner.call("REPLICAOF", "NO", "ONE")
+    expire_an_unread_key()
