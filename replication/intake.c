@@ -26,6 +26,8 @@ struct intake {
     struct history history; /* The primary's. */
     void *copy;
     size_t pending_bytes; /* Of the link's attachments, those of whole frames. */
+    /* Not read from the log when it is sent: after a promotion, the log's end is no longer the primary's. */
+    uint64_t applied_offset;
     bool owes_acknowledgement, owes_ping;
 
     struct clock_sample tightest;
@@ -54,6 +56,7 @@ static void join_history(struct intake *intake) {
     replication->upstream.phase = LINK_UP;
     replication->upstream.heard_us = link_heard_us(intake->link);
     intake->phase = APPLYING_LOG;
+    intake->applied_offset = backlog_end(replication->backlog);
     intake->owes_acknowledgement = true;
     reporter_forget(&replication->reporter);
 }
@@ -196,6 +199,7 @@ static void apply_batch(struct intake *intake) {
     const char *problem = NULL;
     if (size > 0 && lock_if_wanted(intake)) {
         problem = apply_records(replication, attachments->data, size);
+        intake->applied_offset = backlog_end(replication->backlog);
         unlock_host(replication);
         spool_consume(attachments, size);
         intake->pending_bytes -= size;
@@ -235,8 +239,8 @@ static void send_what_is_owed(struct intake *intake) {
     if (!link_flush(intake->link))
         return;
     if (intake->owes_acknowledgement)
-        link_queue(intake->link, &(struct frame){.kind = FRAME_ACKNOWLEDGEMENT,
-                                                 .offset = backlog_end(intake->replication->backlog)});
+        link_queue(intake->link,
+                   &(struct frame){.kind = FRAME_ACKNOWLEDGEMENT, .offset = intake->applied_offset});
     if (intake->owes_ping) {
         intake->asked_us = machine_steady_us();
         link_queue(intake->link, &(struct frame){.kind = FRAME_PING, .sample.local_us = intake->asked_us});
