@@ -12,6 +12,7 @@
 /* Huge pages spare a lookup its TLB misses, and cost nothing here because lapse never forks. Larger slabs
  * shrink the allocator's records per key. Freed pages go back to the system within a second, from a
  * background thread. */
+// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): jemalloc declares it so.
 __attribute__((used)) const char *malloc_conf =
     "thp:always,slab_sizes:1-512:8,tcache_max:262144,tcache_nslots_large:128,"
     "dirty_decay_ms:500,background_thread:true,max_background_threads:1";

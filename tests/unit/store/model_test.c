@@ -67,7 +67,7 @@ static struct pick look_up(struct world *world, unsigned db, size_t name, enum f
     keyspace_expire_met(keyspace);
     expire_in_model(world, pick.model);
     assert_int_equal(pick.key.entry != NULL, pick.model->exists);
-    if (pick.model->exists) {
+    if (pick.key.entry != NULL) {
         assert_int_equal(pick.key.entry->deadline_ms, pick.model->deadline_ms);
         assert_true(bytes_equal(entry_string(pick.key.entry), buffer_bytes(&pick.model->value)));
     }
