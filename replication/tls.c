@@ -111,6 +111,16 @@ static bool load_files(SSL_CTX *context, const struct tls_files *files, char *er
     return false;
 }
 
+/* OpenSSL decodes a certificate's extensions on first use, and publishes them in a way that ThreadSanitizer
+ * cannot see. Done here, it comes before any other thread. */
+static void decode_shared_certificates(SSL_CTX *context) {
+    STACK_OF(X509) *authorities = allocated(X509_STORE_get1_all_certs(SSL_CTX_get_cert_store(context)));
+    for (int i = 0; i < sk_X509_num(authorities); i++)
+        X509_check_purpose(sk_X509_value(authorities, i), -1, 0);
+    sk_X509_pop_free(authorities, X509_free);
+    X509_check_purpose(SSL_CTX_get0_certificate(context), -1, 0);
+}
+
 struct tls *tls_create(const struct tls_files *files, char *error, size_t error_size) {
     SSL_CTX *context = allocated(SSL_CTX_new(TLS_method()));
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
@@ -125,6 +135,8 @@ struct tls *tls_create(const struct tls_files *files, char *error, size_t error_
     SSL_CTX_set_alpn_select_cb(context, on_protocols_offered, NULL);
 
     bool is_loaded = load_files(context, files, error, error_size);
+    if (is_loaded)
+        decode_shared_certificates(context);
     ERR_clear_error();
     if (!is_loaded) {
         SSL_CTX_free(context);

@@ -54,10 +54,10 @@ def test_settings_may_change_while_tls_clients_arrive(start_node, free_port, cer
     context = certificates.client.context()
 
     def arrive(_):
-        return {node.connect(port=node.directives["tls_port"], tls=context).call("PING") for _ in range(30)}
+        return {node.connect(port=node.directives["tls_port"], tls=context).call("PING") for _ in range(15)}
 
     def change(client):
         policies = ["yes", "optional"] * 300
         return {client.call("CONFIG", "SET", "tls-auth-clients", policy) for policy in policies}
 
-    assert in_parallel(node, arrive, change) == [{"PONG"}, {"OK"}]
+    assert in_parallel(node, arrive, arrive, arrive, change) == [{"PONG"}] * 3 + [{"OK"}]
