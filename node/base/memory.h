@@ -17,6 +17,12 @@ RETURNS_MEMORY void *memory_resize(void *block, size_t size);
 /* A copy with a NUL after it. */
 RETURNS_MEMORY char *memory_copy_text(struct bytes bytes);
 
+/* What the allocator really sets aside for a size: steps of 16 bytes, then four steps per doubling. */
+static inline size_t memory_rounded(size_t size) {
+    size_t step = size <= 128 ? 16 : (size_t)1 << (61 - __builtin_clzl(size - 1));
+    return (size + step - 1) & ~(step - 1);
+}
+
 struct memory_usage {
     size_t allocated_bytes; /* 0 in a sanitizer build, whose allocator does not say. */
     size_t resident_bytes;

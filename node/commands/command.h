@@ -31,6 +31,7 @@ enum command_flags {
     COMMAND_FAST = 1 << 8,
     COMMAND_NO_AUTH = 1 << 9,
     COMMAND_NO_MULTI = 1 << 10,
+    COMMAND_BLOCKING = 1 << 11,
 
     /* For dispatch alone. */
     COMMAND_EXCLUSIVE = 1 << 16,     /* Needs the lock to itself, as every write does. */
@@ -47,20 +48,30 @@ enum command_class {
     CLASS_CONNECTION = 1 << 2,
     CLASS_TRANSACTION = 1 << 3,
     CLASS_DANGEROUS = 1 << 4,
+    CLASS_LIST = 1 << 5,
+    CLASS_SET = 1 << 6,
+    CLASS_SORTEDSET = 1 << 7,
+    CLASS_HASH = 1 << 8,
+    CLASS_BITMAP = 1 << 9,
+    CLASS_BLOCKING = 1 << 10,
 };
 
 /* The arguments that are keys. First is 0 if none is; a negative last counts from the end. */
 struct key_range {
     int first, last, step;
+    int counted_at; /* Unless 0, this argument is the number of further keys, which follow it. */
 };
 
 /* clang-format off */
-#define NO_KEYS {0, 0, 0}
-#define ONE_KEY {1, 1, 1}
-#define TWO_KEYS {1, 2, 1}
-#define ALL_KEYS {1, -1, 1}
-#define KEY_VALUE_PAIRS {1, -1, 2}
-#define SUBCOMMAND_KEY {2, 2, 1}
+#define NO_KEYS {0, 0, 0, 0}
+#define ONE_KEY {1, 1, 1, 0}
+#define TWO_KEYS {1, 2, 1, 0}
+#define ALL_KEYS {1, -1, 1, 0}
+#define KEY_VALUE_PAIRS {1, -1, 2, 0}
+#define SUBCOMMAND_KEY {2, 2, 1, 0}
+#define KEYS_THEN_TIMEOUT {1, -2, 1, 0}
+#define COUNTED_KEYS(index) {0, 0, 0, index}
+#define TARGET_AND_COUNTED_KEYS {1, 1, 1, 2}
 /* clang-format on */
 
 struct command {

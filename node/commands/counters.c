@@ -5,6 +5,7 @@
 #include "node/base/integer.h"
 #include "node/commands/arguments.h"
 #include "node/commands/families.h"
+#include "node/store/values/string.h"
 
 static struct bytes number_in(const struct key *key) {
     return key->entry != NULL ? entry_string(key->entry) : BYTES("0");

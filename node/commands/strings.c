@@ -2,6 +2,7 @@
 #include "node/commands/arguments.h"
 #include "node/commands/families.h"
 #include "node/commands/times.h"
+#include "node/store/values/string.h"
 
 struct set_options {
     bool if_absent, if_present, returns_old, keeps_deadline;

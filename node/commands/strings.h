@@ -2,6 +2,7 @@
 #pragma once
 
 #include "node/store/entry.h"
+#include "node/store/values/string.h"
 
 /* The entry is a string, or NULL for an absent key. */
 static inline struct bytes string_or_empty(const struct entry *entry) {

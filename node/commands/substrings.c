@@ -2,6 +2,7 @@
 #include "node/commands/arguments.h"
 #include "node/commands/families.h"
 #include "node/commands/strings.h"
+#include "node/store/values/string.h"
 
 static void command_strlen(struct call *call) {
     struct key key;

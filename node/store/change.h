@@ -17,10 +17,25 @@ enum change_kind {
     CHANGE_SWAP,         /* db and the database in number trade places */
     CHANGE_WALL_OFFSET,  /* Unix time is group time plus number, which is signed */
     CHANGE_PUBLISH,      /* value is a message for the channel in key; nothing is stored */
+
+    /* An index counts from a list's head. */
+    CHANGE_LIST_INSERT,  /* value becomes the element at the index in number */
+    CHANGE_LIST_REPLACE, /* value replaces the element at the index in number */
+    CHANGE_LIST_REMOVE,  /* count elements go, from the index in number on */
+
+    /* A change to a member or field that is missing does nothing. */
+    CHANGE_SET_ADD,           /* field is a member */
+    CHANGE_SET_REMOVE,        /* field is not */
+    CHANGE_ZSET_PUT,          /* field is a member, and number has the bits of its score */
+    CHANGE_ZSET_REMOVE,       /* field is not */
+    CHANGE_HASH_PUT,          /* field becomes value, with the deadline in number */
+    CHANGE_HASH_SET_DEADLINE, /* field gets the deadline in number */
+    CHANGE_HASH_REMOVE,       /* field goes */
     CHANGE_KIND_COUNT
 };
 
-/* Why a change was made. Every node derives the same keyspace events from it. */
+/* Why a change was made. Every node derives the same keyspace events from it, so of the changes that make
+ * up one event, only the first has a cause. */
 enum cause {
     CAUSE_NONE,
     CAUSE_DEL,
@@ -37,6 +52,42 @@ enum cause {
     CAUSE_INCRBY,
     CAUSE_INCRBYFLOAT,
     CAUSE_SPUBLISH,
+    CAUSE_EVICTED,
+    CAUSE_SETBIT,
+    CAUSE_LPUSH,
+    CAUSE_RPUSH,
+    CAUSE_LPOP,
+    CAUSE_RPOP,
+    CAUSE_LINSERT,
+    CAUSE_LSET,
+    CAUSE_LREM,
+    CAUSE_LTRIM,
+    CAUSE_SORTSTORE,
+    CAUSE_SADD,
+    CAUSE_SREM,
+    CAUSE_SPOP,
+    CAUSE_SINTERSTORE,
+    CAUSE_SUNIONSTORE,
+    CAUSE_SDIFFSTORE,
+    CAUSE_ZADD,
+    CAUSE_ZINCR,
+    CAUSE_ZREM,
+    CAUSE_ZPOPMIN,
+    CAUSE_ZPOPMAX,
+    CAUSE_ZREMRANGEBYSCORE,
+    CAUSE_ZREMRANGEBYRANK,
+    CAUSE_ZREMRANGEBYLEX,
+    CAUSE_ZINTERSTORE,
+    CAUSE_ZUNIONSTORE,
+    CAUSE_ZDIFFSTORE,
+    CAUSE_ZRANGESTORE,
+    CAUSE_HSET,
+    CAUSE_HINCRBY,
+    CAUSE_HINCRBYFLOAT,
+    CAUSE_HDEL,
+    CAUSE_HEXPIRE,
+    CAUSE_HPERSIST,
+    CAUSE_HEXPIRED,
     CAUSE_COUNT
 };
 
@@ -46,28 +97,63 @@ struct change {
     enum cause cause;
     unsigned db;
     struct bytes key, field, value;
-    uint64_t number;
+    uint64_t number, count;
 };
 
 enum { MAX_DATABASES = 1 << 14, MAX_STRING_BYTES = 512 << 20 };
 
-enum change_parts { PART_KEY = 1 << 0, PART_FIELD = 1 << 1, PART_VALUE = 1 << 2, PART_NUMBER = 1 << 3 };
+enum value_type { VALUE_STRING, VALUE_LIST, VALUE_SET, VALUE_ZSET, VALUE_HASH, VALUE_TYPE_COUNT };
 
-static inline enum change_parts change_parts(enum change_kind kind) {
-    static const enum change_parts parts[CHANGE_KIND_COUNT] = {
-        [CHANGE_SET_STRING] = PART_KEY | PART_VALUE | PART_NUMBER,
-        [CHANGE_WRITE_RANGE] = PART_KEY | PART_VALUE | PART_NUMBER,
-        [CHANGE_SET_DEADLINE] = PART_KEY | PART_NUMBER,
-        [CHANGE_DELETE] = PART_KEY,
-        [CHANGE_MOVE] = PART_KEY | PART_FIELD | PART_NUMBER,
-        [CHANGE_COPY] = PART_KEY | PART_FIELD | PART_NUMBER,
-        [CHANGE_SWAP] = PART_NUMBER,
-        [CHANGE_WALL_OFFSET] = PART_NUMBER,
-        [CHANGE_PUBLISH] = PART_KEY | PART_VALUE,
+enum change_parts {
+    PART_KEY = 1 << 0,
+    PART_FIELD = 1 << 1,
+    PART_VALUE = 1 << 2,
+    PART_NUMBER = 1 << 3,
+    PART_COUNT = 1 << 4,
+};
+
+struct change_shape {
+    enum change_parts parts;
+    bool creates; /* Its key may be absent. */
+    bool edits;   /* It works inside a value of this type. */
+    enum value_type type;
+};
+
+static inline struct change_shape change_shape(enum change_kind kind) {
+    static const struct change_shape shapes[CHANGE_KIND_COUNT] = {
+        [CHANGE_SET_STRING] = {PART_KEY | PART_VALUE | PART_NUMBER, .creates = true},
+        [CHANGE_WRITE_RANGE] = {PART_KEY | PART_VALUE | PART_NUMBER, .creates = true, .edits = true,
+                                VALUE_STRING},
+        [CHANGE_SET_DEADLINE] = {.parts = PART_KEY | PART_NUMBER},
+        [CHANGE_DELETE] = {.parts = PART_KEY},
+        [CHANGE_MOVE] = {.parts = PART_KEY | PART_FIELD | PART_NUMBER},
+        [CHANGE_COPY] = {.parts = PART_KEY | PART_FIELD | PART_NUMBER},
+        [CHANGE_SWAP] = {.parts = PART_NUMBER},
+        [CHANGE_WALL_OFFSET] = {.parts = PART_NUMBER},
+        [CHANGE_PUBLISH] = {.parts = PART_KEY | PART_VALUE},
+        [CHANGE_LIST_INSERT] = {PART_KEY | PART_VALUE | PART_NUMBER, .creates = true, .edits = true,
+                                VALUE_LIST},
+        [CHANGE_LIST_REPLACE] = {PART_KEY | PART_VALUE | PART_NUMBER, .edits = true, VALUE_LIST},
+        [CHANGE_LIST_REMOVE] = {PART_KEY | PART_NUMBER | PART_COUNT, .edits = true, VALUE_LIST},
+        [CHANGE_SET_ADD] = {PART_KEY | PART_FIELD, .creates = true, .edits = true, VALUE_SET},
+        [CHANGE_SET_REMOVE] = {PART_KEY | PART_FIELD, .edits = true, VALUE_SET},
+        [CHANGE_ZSET_PUT] = {PART_KEY | PART_FIELD | PART_NUMBER, .creates = true, .edits = true, VALUE_ZSET},
+        [CHANGE_ZSET_REMOVE] = {PART_KEY | PART_FIELD, .edits = true, VALUE_ZSET},
+        [CHANGE_HASH_PUT] = {PART_KEY | PART_FIELD | PART_VALUE | PART_NUMBER, .creates = true, .edits = true,
+                             VALUE_HASH},
+        [CHANGE_HASH_SET_DEADLINE] = {PART_KEY | PART_FIELD | PART_NUMBER, .edits = true, VALUE_HASH},
+        [CHANGE_HASH_REMOVE] = {PART_KEY | PART_FIELD, .edits = true, VALUE_HASH},
     };
-    return parts[kind];
+    return shapes[kind];
 }
 
 static inline bool change_is_to_key(enum change_kind kind) {
-    return (change_parts(kind) & PART_KEY) && kind != CHANGE_PUBLISH;
+    return (change_shape(kind).parts & PART_KEY) && kind != CHANGE_PUBLISH;
+}
+
+/* Gives the cause once, and CAUSE_NONE from then on. */
+static inline enum cause cause_take(enum cause *cause) {
+    enum cause taken = *cause;
+    *cause = CAUSE_NONE;
+    return taken;
 }

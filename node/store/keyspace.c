@@ -140,7 +140,7 @@ int64_t keyspace_unix_from_deadline(const struct keyspace *keyspace, uint64_t de
                                                                                                 : unix_ms;
 }
 
-static void change_key(struct keyspace *keyspace, struct key *key, struct change *change) {
+void keyspace_change(struct keyspace *keyspace, struct key *key, struct change *change) {
     change->db = key->db;
     change->key = key->name;
     store_apply(keyspace->store, change, key, keyspace->now_ms);
@@ -149,11 +149,11 @@ static void change_key(struct keyspace *keyspace, struct key *key, struct change
 void keyspace_set_string(struct keyspace *keyspace, struct key *key, struct bytes value, uint64_t deadline_ms,
                          enum cause cause) {
     bool is_over = cause == CAUSE_SET_AND_EXPIRE && deadline_ms <= keyspace->now_ms;
-    change_key(keyspace, key,
-               &(struct change){.kind = CHANGE_SET_STRING,
-                                .cause = cause,
-                                .value = value,
-                                .number = is_over ? keyspace->now_ms : deadline_ms});
+    keyspace_change(keyspace, key,
+                    &(struct change){.kind = CHANGE_SET_STRING,
+                                     .cause = cause,
+                                     .value = value,
+                                     .number = is_over ? keyspace->now_ms : deadline_ms});
     if (is_over)
         expire_key(keyspace->store, key, keyspace->now_ms);
 }
@@ -161,7 +161,7 @@ void keyspace_set_string(struct keyspace *keyspace, struct key *key, struct byte
 void keyspace_write_range(struct keyspace *keyspace, struct key *key, size_t offset, struct bytes value,
                           enum cause cause) {
     assert(offset + value.size <= MAX_STRING_BYTES);
-    change_key(
+    keyspace_change(
         keyspace, key,
         &(struct change){.kind = CHANGE_WRITE_RANGE, .cause = cause, .value = value, .number = offset});
 }
@@ -172,25 +172,38 @@ void keyspace_set_deadline(struct keyspace *keyspace, struct key *key, uint64_t 
         return;
     }
     enum cause cause = deadline_ms == DEADLINE_NONE ? CAUSE_PERSIST : CAUSE_EXPIRE;
-    change_key(keyspace, key,
-               &(struct change){.kind = CHANGE_SET_DEADLINE, .cause = cause, .number = deadline_ms});
+    keyspace_change(keyspace, key,
+                    &(struct change){.kind = CHANGE_SET_DEADLINE, .cause = cause, .number = deadline_ms});
 }
 
 void keyspace_delete(struct keyspace *keyspace, struct key *key) {
-    change_key(keyspace, key, &(struct change){.kind = CHANGE_DELETE, .cause = CAUSE_DEL});
+    keyspace_change(keyspace, key, &(struct change){.kind = CHANGE_DELETE, .cause = CAUSE_DEL});
+}
+
+void keyspace_delete_if_empty(struct keyspace *keyspace, struct key *key) {
+    if (key->entry != NULL && entry_is_empty(key->entry))
+        keyspace_delete(keyspace, key);
+}
+
+void keyspace_clear_target(struct keyspace *keyspace, struct key *key, bool result_is_empty) {
+    if (key->entry != NULL)
+        keyspace_change(
+            keyspace, key,
+            &(struct change){.kind = CHANGE_DELETE, .cause = result_is_empty ? CAUSE_DEL : CAUSE_NONE});
 }
 
 void keyspace_move(struct keyspace *keyspace, struct key *source, const struct key *target,
                    enum cause cause) {
-    change_key(
+    keyspace_change(
         keyspace, source,
         &(struct change){.kind = CHANGE_MOVE, .cause = cause, .field = target->name, .number = target->db});
 }
 
 void keyspace_copy(struct keyspace *keyspace, struct key *source, const struct key *target) {
-    change_key(keyspace, source,
-               &(struct change){
-                   .kind = CHANGE_COPY, .cause = CAUSE_COPY, .field = target->name, .number = target->db});
+    keyspace_change(
+        keyspace, source,
+        &(struct change){
+            .kind = CHANGE_COPY, .cause = CAUSE_COPY, .field = target->name, .number = target->db});
 }
 
 void keyspace_flush(struct keyspace *keyspace, unsigned db) {

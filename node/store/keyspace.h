@@ -54,6 +54,14 @@ int64_t keyspace_unix_from_deadline(const struct keyspace *keyspace, uint64_t de
 
 /* Changes. A value must not point into the entry that it changes. */
 
+/* Any change to the key, which it must suit. Fills in the change's db and key. A collection that this leaves
+ * empty must be refilled or deleted before the command ends. */
+void keyspace_change(struct keyspace *keyspace, struct key *key, struct change *change);
+/* Deletes a collection that has no elements left. Does nothing to an absent key. */
+void keyspace_delete_if_empty(struct keyspace *keyspace, struct key *key);
+/* For a command that stores its result: drops what the key holds, if anything. That is announced only if the
+ * result is empty, since otherwise the command has an event of its own. */
+void keyspace_clear_target(struct keyspace *keyspace, struct key *key, bool result_is_empty);
 /* With CAUSE_SET_AND_EXPIRE, a deadline that is not in the future expires the key at once. */
 void keyspace_set_string(struct keyspace *keyspace, struct key *key, struct bytes value, uint64_t deadline_ms,
                          enum cause cause);

@@ -15,6 +15,7 @@ void recorder_discard(struct recorder *recorder) {
     buffer_release(&recorder->sizes);
     buffer_release(&recorder->blob);
     buffer_release(&recorder->payload);
+    recorder->has_last_key = false;
 }
 
 void recorder_release(struct recorder *recorder) {
@@ -39,6 +40,7 @@ static void close_batch(struct recorder *recorder) {
 
     recorder->headers.size = recorder->numbers.size = recorder->sizes.size = 0;
     buffer_reset(&recorder->blob, kept_bytes);
+    recorder->has_last_key = false;
 }
 
 static void add_bytes(struct recorder *recorder, struct bytes bytes) {
@@ -46,11 +48,28 @@ static void add_bytes(struct recorder *recorder, struct bytes bytes) {
     buffer_append(&recorder->blob, bytes);
 }
 
+/* A command on a collection makes a change per element, and a long key must not be repeated for each. */
+static bool repeats_key(struct recorder *recorder, const struct change *change, bool edits) {
+    bool repeats = edits && recorder->has_last_key && change->db == recorder->last_db &&
+                   bytes_equal(change->key, (struct bytes){recorder->blob.data + recorder->last_key_at,
+                                                           recorder->last_key_size});
+    recorder->has_last_key = edits;
+    if (edits && !repeats) {
+        recorder->last_key_at = recorder->blob.size;
+        recorder->last_key_size = change->key.size;
+        recorder->last_db = change->db;
+    }
+    return repeats;
+}
+
 void recorder_add(struct recorder *recorder, const struct change *change) {
-    *BUFFER_PUSH(&recorder->headers, uint32_t) =
-        change->kind | change->cause << HEADER_CAUSE_SHIFT | change->db << HEADER_DB_SHIFT;
-    enum change_parts parts = change_parts(change->kind);
-    if (parts & PART_KEY)
+    struct change_shape shape = change_shape(change->kind);
+    enum change_parts parts = shape.parts;
+    bool is_same_key = repeats_key(recorder, change, shape.edits);
+    *BUFFER_PUSH(&recorder->headers, uint32_t) = change->kind | change->cause << HEADER_CAUSE_SHIFT |
+                                                 change->db << HEADER_DB_SHIFT |
+                                                 (is_same_key ? HEADER_SAME_KEY : 0);
+    if ((parts & PART_KEY) && !is_same_key)
         add_bytes(recorder, change->key);
     if (parts & PART_FIELD)
         add_bytes(recorder, change->field);
@@ -58,7 +77,11 @@ void recorder_add(struct recorder *recorder, const struct change *change) {
         add_bytes(recorder, change->value);
     if (parts & PART_NUMBER)
         *BUFFER_PUSH(&recorder->numbers, uint64_t) = change->number;
-    if (recorder->blob.size >= batch_bytes || BUFFER_COUNT(&recorder->headers, uint32_t) == batch_changes)
+    if (parts & PART_COUNT)
+        *BUFFER_PUSH(&recorder->numbers, uint64_t) = change->count;
+    /* A key that fills a batch by itself would otherwise be repeated in each. */
+    if (recorder->blob.size >= batch_bytes + (shape.edits ? 2 * change->key.size : 0) ||
+        BUFFER_COUNT(&recorder->headers, uint32_t) == batch_changes)
         close_batch(recorder);
 }
 

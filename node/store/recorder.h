@@ -4,13 +4,16 @@
 #include "node/base/buffer.h"
 #include "node/store/change.h"
 
-enum { HEADER_CAUSE_SHIFT = 8, HEADER_DB_SHIFT = 16 };
+enum { HEADER_CAUSE_SHIFT = 8, HEADER_DB_SHIFT = 16, HEADER_SAME_KEY = 1 << 30 };
 
 /* All zeroes is empty. */
 struct recorder {
     struct buffer headers, numbers, sizes, blob; /* The batch that is being filled. */
     struct buffer payload;                       /* The batches before it. */
     struct buffer taken;
+    size_t last_key_at, last_key_size; /* In the blob, if the batch's last change edits a value. */
+    unsigned last_db;
+    bool has_last_key;
 };
 
 void recorder_release(struct recorder *recorder);

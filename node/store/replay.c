@@ -4,6 +4,7 @@
 
 #include "node/store/lookahead.h"
 #include "node/store/recorder.h"
+#include "node/store/values/value_kind.h"
 #include "proto/changes.pb-c.h"
 
 static const char malformed[] = "a batch of changes is malformed";
@@ -11,6 +12,8 @@ static const char malformed[] = "a batch of changes is malformed";
 /* What is left of a batch's columns. */
 struct reader {
     ChangeBatch rest;
+    struct bytes last_key; /* NULL unless the last change edits a value. */
+    unsigned last_db;
     bool ran_out;
 };
 
@@ -40,16 +43,26 @@ static uint64_t read_number(struct reader *reader) {
 static inline struct change read_change(struct reader *reader, uint32_t header) {
     struct change change = {.kind = (uint8_t)header,
                             .cause = (uint8_t)(header >> HEADER_CAUSE_SHIFT),
-                            .db = header >> HEADER_DB_SHIFT};
-    enum change_parts parts = change.kind < CHANGE_KIND_COUNT ? change_parts(change.kind) : 0;
-    if (parts & PART_KEY)
+                            .db = (header & ~(uint32_t)HEADER_SAME_KEY) >> HEADER_DB_SHIFT};
+    struct change_shape shape =
+        change.kind < CHANGE_KIND_COUNT ? change_shape(change.kind) : (struct change_shape){0};
+    enum change_parts parts = shape.parts;
+    if (header & HEADER_SAME_KEY) {
+        reader->ran_out |= !shape.edits || reader->last_key.data == NULL || reader->last_db != change.db;
+        change.key = reader->last_key;
+    } else if (parts & PART_KEY) {
         change.key = read_bytes(reader);
+    }
+    reader->last_key = shape.edits ? change.key : (struct bytes){0};
+    reader->last_db = change.db;
     if (parts & PART_FIELD)
         change.field = read_bytes(reader);
     if (parts & PART_VALUE)
         change.value = read_bytes(reader);
     if (parts & PART_NUMBER)
         change.number = read_number(reader);
+    if (parts & PART_COUNT)
+        change.count = read_number(reader);
     return change;
 }
 
@@ -62,35 +75,32 @@ static const char *fault_in(const struct change *change, unsigned database_count
     if (change->db >= database_count || (names_other_db && change->number >= database_count))
         return "a change is for a database that this node lacks (hint: give all nodes the same "
                "\"databases\")";
-    if (change->kind == CHANGE_WRITE_RANGE && change->number > MAX_STRING_BYTES - change->value.size)
-        return malformed;
     return NULL;
 }
 
 /* Whether store_apply() may be given this change for the key as it stands. */
 static bool suits(const struct change *change, const struct entry *entry) {
-    switch (change->kind) {
-    case CHANGE_SET_STRING:
+    struct change_shape shape = change_shape(change->kind);
+    if (entry == NULL && !shape.creates)
+        return false;
+    if (change->kind == CHANGE_MOVE || change->kind == CHANGE_COPY)
+        return change->number != change->db || !bytes_equal(change->key, change->field);
+    if (!shape.edits)
         return true;
-    case CHANGE_WRITE_RANGE:
-        return entry == NULL || entry->type == VALUE_STRING;
-    case CHANGE_MOVE:
-    case CHANGE_COPY:
-        return entry != NULL && !(change->number == change->db && bytes_equal(change->key, change->field));
-    default:
-        return entry != NULL;
-    }
+    const struct value_kind *kind = value_kind_of(shape.type);
+    return (entry == NULL || entry->type == shape.type) &&
+           (kind->accepts == NULL || kind->accepts(entry, change));
 }
 
 static const char *check_and_hash(const struct store *store, const ChangeBatch *batch,
                                   struct lookahead *lookahead) {
-    struct reader reader = {*batch, false};
+    struct reader reader = {.rest = *batch};
     for (size_t i = 0; i < batch->n_headers; i++) {
         struct change change = read_change(&reader, batch->headers[i]);
         const char *fault = fault_in(&change, store_database_count(store));
         if (fault != NULL)
             return fault;
-        if (change_is_to_key(change.kind))
+        if (change_is_to_key(change.kind) && !(batch->headers[i] & HEADER_SAME_KEY))
             lookahead_add(lookahead, change.db, store_hash(store, change.key));
     }
     bool has_leftovers = reader.rest.n_sizes > 0 || reader.rest.n_numbers > 0 || reader.rest.blob.len > 0;
@@ -99,16 +109,19 @@ static const char *check_and_hash(const struct store *store, const ChangeBatch *
 
 static const char *apply_batch(struct store *store, const ChangeBatch *batch, struct lookahead *lookahead,
                                uint64_t now_ms) {
-    struct reader reader = {*batch, false};
+    struct reader reader = {.rest = *batch};
     size_t keys_done = 0;
+    struct key key = {0};
     for (size_t i = 0; i < batch->n_headers; i++) {
         struct change change = read_change(&reader, batch->headers[i]);
         if (!change_is_to_key(change.kind)) {
             store_apply(store, &change, NULL, now_ms);
             continue;
         }
-        lookahead_reach(lookahead, store, keys_done + 1);
-        struct key key = store_find(store, change.db, change.key, lookahead_hash(lookahead, keys_done++));
+        if (!(batch->headers[i] & HEADER_SAME_KEY)) {
+            lookahead_reach(lookahead, store, keys_done + 1);
+            key = store_find(store, change.db, change.key, lookahead_hash(lookahead, keys_done++));
+        }
         if (!suits(&change, key.entry))
             return "a change does not fit the data here, so the copies have diverged";
         store_apply(store, &change, &key, now_ms);

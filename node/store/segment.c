@@ -16,7 +16,7 @@ static unsigned buckets_for(size_t item_count) {
 
 struct segment *segment_create(uint32_t first_position, unsigned depth, size_t item_count) {
     unsigned bucket_count = buckets_for(item_count);
-    struct segment *segment = memory_allocate_lines(sizeof *segment + bucket_count * sizeof(struct bucket));
+    struct segment *segment = memory_allocate_lines(segment_size(bucket_count));
     *segment = (struct segment){
         .first_position = first_position, .bucket_count = (uint8_t)bucket_count, .depth = (uint8_t)depth};
     for (unsigned group = 0; group < SEGMENT_GROUPS; group++)

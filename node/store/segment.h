@@ -102,6 +102,10 @@ static inline uint64_t bound_of(uint64_t deadline_ms) {
     return deadline_ms < BOUND_NONE ? deadline_ms : BOUND_NONE - 1;
 }
 
+static inline size_t segment_size(unsigned bucket_count) {
+    return sizeof(struct segment) + bucket_count * sizeof(struct bucket);
+}
+
 /* Where an item belongs. */
 struct placement {
     void *item;

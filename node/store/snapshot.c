@@ -5,15 +5,15 @@
 #include "node/base/memory.h"
 #include "node/store/database.h"
 #include "node/store/recorder.h"
+#include "node/store/values/value_kind.h"
 
 static const size_t piece_bytes = 128 * KILOBYTE;
-static const size_t chunk_bytes = 64 * KILOBYTE;
 static const uint64_t all_positions = UINT64_C(1) << 32;
 
 /* A key whose value is part sent. */
 struct partial {
-    struct key key; /* Owns its name; its entry is not kept. */
-    size_t sent_bytes;
+    struct key key;  /* Owns its name; its entry is not kept. */
+    uint64_t cursor; /* See value_kind.h. */
 };
 
 struct snapshot {
@@ -53,9 +53,9 @@ static struct partial *find_partial(const struct snapshot *snapshot, const struc
     return NULL;
 }
 
-static void add_partial(struct snapshot *snapshot, unsigned db, struct bytes name, size_t sent_bytes) {
+static void add_partial(struct snapshot *snapshot, unsigned db, struct bytes name, uint64_t cursor) {
     struct key key = {{memory_copy_text(name), name.size}, store_hash(snapshot->store, name), db, NULL};
-    *BUFFER_PUSH(&snapshot->partials, struct partial) = (struct partial){key, sent_bytes};
+    *BUFFER_PUSH(&snapshot->partials, struct partial) = (struct partial){key, cursor};
 }
 
 static void remove_partial(struct snapshot *snapshot, struct partial *partial) {
@@ -70,35 +70,25 @@ static void forget_partial(struct snapshot *snapshot, const struct key *key) {
         remove_partial(snapshot, partial);
 }
 
-static struct bytes chunk_at(struct bytes value, size_t offset) {
-    size_t rest = value.size - offset;
-    return (struct bytes){value.data + offset, rest < chunk_bytes ? rest : chunk_bytes};
-}
-
-/* Records the entry, or its first chunk, under the given name. */
+/* Records the entry, or its first chunk, under a name that the copy does not have. */
 static void begin_value(struct snapshot *snapshot, unsigned db, struct bytes name,
                         const struct entry *entry) {
-    struct bytes value = entry_string(entry);
-    struct bytes chunk = chunk_at(value, 0);
-    record(
-        snapshot,
-        &(struct change){
-            .kind = CHANGE_SET_STRING, .db = db, .key = name, .value = chunk, .number = entry->deadline_ms});
-    if (chunk.size < value.size)
-        add_partial(snapshot, db, name, chunk.size);
+    uint64_t cursor = value_kind_of(entry->type)
+                          ->record(entry, 0, &(struct change){.db = db, .key = name}, &snapshot->waiting);
+    if (entry->type != VALUE_STRING && entry_has_deadline(entry))
+        record(snapshot,
+               &(struct change){
+                   .kind = CHANGE_SET_DEADLINE, .db = db, .key = name, .number = entry->deadline_ms});
+    if (cursor != 0)
+        add_partial(snapshot, db, name, cursor);
 }
 
 static void continue_value(struct snapshot *snapshot, struct partial *partial) {
     struct key key = store_find(snapshot->store, partial->key.db, partial->key.name, partial->key.hash);
-    struct bytes value = entry_string(key.entry);
-    struct bytes chunk = chunk_at(value, partial->sent_bytes);
-    record(snapshot, &(struct change){.kind = CHANGE_WRITE_RANGE,
-                                      .db = key.db,
-                                      .key = key.name,
-                                      .value = chunk,
-                                      .number = partial->sent_bytes});
-    partial->sent_bytes += chunk.size;
-    if (partial->sent_bytes == value.size)
+    partial->cursor = value_kind_of(key.entry->type)
+                          ->record(key.entry, partial->cursor,
+                                   &(struct change){.db = key.db, .key = key.name}, &snapshot->waiting);
+    if (partial->cursor == 0)
         remove_partial(snapshot, partial);
 }
 
@@ -182,8 +172,10 @@ static void follow_transfer(struct snapshot *snapshot, const struct change *chan
         record(snapshot, change);
         const struct partial *partial = find_partial(snapshot, source);
         if (partial != NULL)
-            add_partial(snapshot, target.db, target.name, partial->sent_bytes);
+            add_partial(snapshot, target.db, target.name, partial->cursor);
     } else if (needs_target) {
+        if (target.entry != NULL)
+            record_delete(snapshot, &target);
         begin_value(snapshot, target.db, target.name, source->entry);
     } else if (has_source && change->kind == CHANGE_MOVE) {
         record_delete(snapshot, source);
@@ -211,6 +203,17 @@ static void follow_swap(struct snapshot *snapshot, unsigned db, unsigned other_d
     }
 }
 
+/* Returns whether the change was to a part-sent value whose type has its own way to follow it. */
+static bool follow_edit(struct snapshot *snapshot, const struct change *change, const struct key *key) {
+    struct change_shape shape = change_shape(change->kind);
+    struct partial *partial = shape.edits ? find_partial(snapshot, key) : NULL;
+    if (partial == NULL || value_kind_of(shape.type)->follow == NULL)
+        return false;
+    partial->cursor =
+        value_kind_of(shape.type)->follow(key->entry, partial->cursor, change, &snapshot->waiting);
+    return true;
+}
+
 static void follow(struct snapshot *snapshot, const struct change *change, const struct key *key) {
     switch (change->kind) {
     case CHANGE_PUBLISH:
@@ -230,7 +233,8 @@ static void follow(struct snapshot *snapshot, const struct change *change, const
         follow_swap(snapshot, change->db, (unsigned)change->number);
         break;
     default:
-        break;
+        if (follow_edit(snapshot, change, key))
+            return;
     }
     if (key == NULL || has_passed(snapshot, key))
         record(snapshot, change);

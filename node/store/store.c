@@ -6,6 +6,8 @@
 #include "node/store/database.h"
 #include "node/store/recorder.h"
 #include "node/store/snapshot.h"
+#include "node/store/values/string.h"
+#include "node/store/values/value_kind.h"
 
 struct store {
     struct store_options options;
@@ -102,19 +104,23 @@ void store_report_miss(const struct store *store, const struct key *key) {
 static void set_string(struct store *store, struct key *key, struct bytes value, uint64_t deadline_ms) {
     struct database *database = &store->databases[key->db];
     if (key->entry != NULL) {
-        database_relocate(database, key, entry_set_string(key->entry, value, store->options.reclaimer));
+        database_relocate(database, key, string_set(key->entry, value, store->options.reclaimer));
         database_set_deadline(database, key, deadline_ms);
     } else {
-        struct entry *entry = entry_create_string(key->name, value);
+        struct entry *entry = string_create(key->name, value);
         entry->deadline_ms = deadline_ms;
         database_insert(database, key, entry);
     }
 }
 
-static void write_range(struct store *store, struct key *key, size_t offset, struct bytes value) {
+static void edit(struct store *store, const struct change *change, struct key *key, uint64_t now_ms) {
+    struct database *database = &store->databases[key->db];
+    enum value_type type = change_shape(change->kind).type;
     if (key->entry == NULL)
-        set_string(store, key, BYTES(""), DEADLINE_NONE);
-    database_relocate(&store->databases[key->db], key, entry_write_range(key->entry, offset, value));
+        database_insert(database, key, entry_create(key->name, type, 0));
+    assert(key->entry->type == type);
+    struct value_context context = {store->options.hasher, store->options.reclaimer, key->hash + now_ms};
+    database_relocate(database, key, value_kind_of(type)->edit(key->entry, change, &context));
 }
 
 static void delete_key(struct store *store, struct key *key) {
@@ -158,9 +164,6 @@ static void change_key(struct store *store, const struct change *change, struct 
     case CHANGE_SET_STRING:
         set_string(store, key, change->value, change->number);
         break;
-    case CHANGE_WRITE_RANGE:
-        write_range(store, key, change->number, change->value);
-        break;
     case CHANGE_SET_DEADLINE:
         database_set_deadline(&store->databases[key->db], key, change->number);
         break;
@@ -169,9 +172,12 @@ static void change_key(struct store *store, const struct change *change, struct 
             count_expiry(&store->statistics, key->entry, now_ms);
         delete_key(store, key);
         break;
-    default:
-        assert(change->kind == CHANGE_MOVE || change->kind == CHANGE_COPY);
+    case CHANGE_MOVE:
+    case CHANGE_COPY:
         transfer(store, change, key, now_ms);
+        break;
+    default:
+        edit(store, change, key, now_ms);
     }
     if (key->entry != NULL) {
         entry_touch(key->entry, now_ms);

@@ -66,6 +66,11 @@ void table_destroy(struct table *table, void (*release)(void *item)) {
     free(table);
 }
 
+size_t table_bytes(const struct table *table) {
+    return sizeof *table + (sizeof *table->directory << table->depth) + table->heap.nodes.capacity +
+           table->segment_bytes;
+}
+
 size_t table_count(const struct table *table) {
     return table->count;
 }

@@ -21,6 +21,8 @@ struct table *table_create(const struct table_kind *kind, const struct hasher *h
 /* Calls release, unless it is NULL, on each item. */
 void table_destroy(struct table *table, void (*release)(void *item));
 
+/* What the table itself takes, without its items. */
+size_t table_bytes(const struct table *table);
 size_t table_count(const struct table *table);
 uint64_t table_hash(const struct table *table, struct bytes key);
 

@@ -25,6 +25,7 @@ struct table {
     const struct table_kind *kind;
     const struct hasher *hasher;
     size_t count;
+    size_t segment_bytes;
     size_t deepest_count; /* Segments as deep as the directory. With none, it can be halved. */
     struct segment_heap heap;
 };

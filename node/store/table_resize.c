@@ -37,6 +37,7 @@ static void dismantle(struct table *table, struct segment *segment, struct movin
         }
     }
     table->deepest_count -= segment->depth == table->depth;
+    table->segment_bytes -= segment_size(segment->bucket_count);
     segment_heap_remove(&table->heap, segment);
     free(segment);
 }
@@ -52,6 +53,7 @@ static void build(struct table *table, uint32_t first_position, unsigned depth, 
     struct segment *segment = segment_create(first_position, depth, count);
     for (size_t i = 0; i < count; i++)
         segment_add(segment, members[i]);
+    table->segment_bytes += segment_size(segment->bucket_count);
     segment_heap_add(&table->heap, segment);
     table->deepest_count += depth == table->depth;
 

@@ -6,6 +6,7 @@
 #include "node/store/expiry.h"
 #include "node/store/replay.h"
 #include "node/store/snapshot.h"
+#include "node/store/values/string.h"
 #include "tests/unit/store/stores.h"
 #include "tests/unit/unit.h"
 

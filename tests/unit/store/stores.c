@@ -1,6 +1,7 @@
 #include "tests/unit/store/stores.h"
 
 #include "node/base/memory.h"
+#include "node/store/values/string.h"
 #include "tests/unit/unit.h"
 
 struct test_store *test_store_create(uint64_t seed) {

@@ -1,0 +1,107 @@
+#include "node/store/values/element.h"
+
+enum {
+    SMALL_INTEGER = 0x80,
+    MEDIUM_STRING = 0xc0,
+    WIDE_INTEGER = 0xe0,
+    LONG_STRING = 0xf0,
+    SMALL_INTEGER_LIMIT = 1 << 14,
+    MEDIUM_STRING_LIMIT = 1 << 13,
+};
+
+static void put_short_head(struct encoded_element *element, unsigned marker, uint64_t number) {
+    element->head[0] = (unsigned char)(marker | number >> 8);
+    element->head[1] = (unsigned char)number;
+    element->head_size = 2;
+}
+
+static void put_long_head(struct encoded_element *element, unsigned marker, uint64_t number, unsigned width) {
+    element->head[0] = (unsigned char)marker;
+    for (unsigned i = 0; i < width; i++)
+        element->head[1 + i] = (unsigned char)(number >> 8 * i);
+    element->head_size = (uint8_t)(1 + width);
+}
+
+static uint64_t short_number(const unsigned char *head, unsigned marker) {
+    return (head[0] ^ marker) << 8 | head[1];
+}
+
+static uint64_t long_number(const unsigned char *head, unsigned width) {
+    uint64_t number = 0;
+    for (unsigned i = 0; i < width; i++)
+        number |= (uint64_t)head[1 + i] << 8 * i;
+    return number;
+}
+
+struct encoded_element element_encode(struct bytes text) {
+    struct encoded_element element = {.body = text};
+    int64_t integer;
+    if (integer_parse(text, &integer)) {
+        element.body.size = 0;
+        unsigned width = (unsigned)(64 - __builtin_clrsbll(integer) + 7) / 8;
+        if (integer >= 0 && integer < SMALL_INTEGER_LIMIT)
+            put_short_head(&element, SMALL_INTEGER, (uint64_t)integer);
+        else
+            put_long_head(&element, WIDE_INTEGER | (width - 1), (uint64_t)integer, width);
+    } else if (text.size < SMALL_INTEGER) {
+        put_long_head(&element, (unsigned)text.size, 0, 0);
+    } else if (text.size < MEDIUM_STRING_LIMIT) {
+        put_short_head(&element, MEDIUM_STRING, text.size);
+    } else {
+        put_long_head(&element, LONG_STRING, text.size, sizeof(uint32_t));
+    }
+    return element;
+}
+
+char *element_write(char *at, const struct encoded_element *element) {
+    for (unsigned i = 0; i < element->head_size; i++)
+        *at++ = (char)element->head[i];
+    return mempcpy(at, element->body.data, element->body.size);
+}
+
+/* An integer's body is empty. */
+static inline struct bytes body_at(const char *at) {
+    const unsigned char *head = (const unsigned char *)at;
+    if (head[0] < SMALL_INTEGER)
+        return (struct bytes){at + 1, head[0]};
+    if (head[0] < MEDIUM_STRING)
+        return (struct bytes){at + 2, 0};
+    if (head[0] < WIDE_INTEGER)
+        return (struct bytes){at + 2, short_number(head, MEDIUM_STRING)};
+    if (head[0] < LONG_STRING)
+        return (struct bytes){at + 2 + (head[0] ^ WIDE_INTEGER), 0};
+    return (struct bytes){at + 1 + sizeof(uint32_t), long_number(head, sizeof(uint32_t))};
+}
+
+static int64_t integer_at(const unsigned char *head) {
+    if (head[0] < MEDIUM_STRING)
+        return (int64_t)short_number(head, SMALL_INTEGER);
+    unsigned width = (head[0] ^ WIDE_INTEGER) + 1U;
+    unsigned unused_bits = 64 - 8 * width;
+    return (int64_t)(long_number(head, width) << unused_bits) >> unused_bits;
+}
+
+const char *element_read(const char *at, struct element *element) {
+    struct bytes body = body_at(at);
+    element->text = body;
+    if (body.size == 0 && *at != 0)
+        element->text = (struct bytes){
+            element->digits, integer_format(element->digits, integer_at((const unsigned char *)at))};
+    return body.data + body.size;
+}
+
+const char *element_skip(const char *at) {
+    struct bytes body = body_at(at);
+    return body.data + body.size;
+}
+
+bool element_is_at(const char *at, const struct encoded_element *element) {
+    for (unsigned i = 0; i < element->head_size; i++)
+        if ((unsigned char)at[i] != element->head[i])
+            return false;
+    at += element->head_size;
+    size_t size = element->body.size;
+    /* Names tend to differ at their ends, and most comparisons are then spared a call. */
+    return size == 0 ||
+           (at[size - 1] == element->body.data[size - 1] && memcmp(at, element->body.data, size) == 0);
+}
