@@ -32,6 +32,7 @@ enum command_flags {
     COMMAND_NO_AUTH = 1 << 9,
     COMMAND_NO_MULTI = 1 << 10,
     COMMAND_BLOCKING = 1 << 11,
+    COMMAND_KEYS_IN_OPTIONS = 1 << 12, /* As in SORT. Reported as movablekeys, like counted keys. */
 
     /* For dispatch alone. */
     COMMAND_EXCLUSIVE = 1 << 16,     /* Needs the lock to itself, as every write does. */

@@ -28,6 +28,42 @@ static const struct cause_events {
     [CAUSE_APPEND] = {.first = {EVENTS_STRING, "append"}},
     [CAUSE_INCRBY] = {.first = {EVENTS_STRING, "incrby"}},
     [CAUSE_INCRBYFLOAT] = {.first = {EVENTS_STRING, "incrbyfloat"}},
+    [CAUSE_EVICTED] = {.first = {EVENTS_EVICTED, "evicted"}},
+    [CAUSE_SETBIT] = {.first = {EVENTS_STRING, "setbit"}},
+    [CAUSE_LPUSH] = {.first = {EVENTS_LIST, "lpush"}},
+    [CAUSE_RPUSH] = {.first = {EVENTS_LIST, "rpush"}},
+    [CAUSE_LPOP] = {.first = {EVENTS_LIST, "lpop"}},
+    [CAUSE_RPOP] = {.first = {EVENTS_LIST, "rpop"}},
+    [CAUSE_LINSERT] = {.first = {EVENTS_LIST, "linsert"}},
+    [CAUSE_LSET] = {.first = {EVENTS_LIST, "lset"}},
+    [CAUSE_LREM] = {.first = {EVENTS_LIST, "lrem"}},
+    [CAUSE_LTRIM] = {.first = {EVENTS_LIST, "ltrim"}},
+    [CAUSE_SORTSTORE] = {.first = {EVENTS_LIST, "sortstore"}},
+    [CAUSE_SADD] = {.first = {EVENTS_SET, "sadd"}},
+    [CAUSE_SREM] = {.first = {EVENTS_SET, "srem"}},
+    [CAUSE_SPOP] = {.first = {EVENTS_SET, "spop"}},
+    [CAUSE_SINTERSTORE] = {.first = {EVENTS_SET, "sinterstore"}},
+    [CAUSE_SUNIONSTORE] = {.first = {EVENTS_SET, "sunionstore"}},
+    [CAUSE_SDIFFSTORE] = {.first = {EVENTS_SET, "sdiffstore"}},
+    [CAUSE_ZADD] = {.first = {EVENTS_ZSET, "zadd"}},
+    [CAUSE_ZINCR] = {.first = {EVENTS_ZSET, "zincr"}},
+    [CAUSE_ZREM] = {.first = {EVENTS_ZSET, "zrem"}},
+    [CAUSE_ZPOPMIN] = {.first = {EVENTS_ZSET, "zpopmin"}},
+    [CAUSE_ZPOPMAX] = {.first = {EVENTS_ZSET, "zpopmax"}},
+    [CAUSE_ZREMRANGEBYSCORE] = {.first = {EVENTS_ZSET, "zremrangebyscore"}},
+    [CAUSE_ZREMRANGEBYRANK] = {.first = {EVENTS_ZSET, "zremrangebyrank"}},
+    [CAUSE_ZREMRANGEBYLEX] = {.first = {EVENTS_ZSET, "zremrangebylex"}},
+    [CAUSE_ZINTERSTORE] = {.first = {EVENTS_ZSET, "zinterstore"}},
+    [CAUSE_ZUNIONSTORE] = {.first = {EVENTS_ZSET, "zunionstore"}},
+    [CAUSE_ZDIFFSTORE] = {.first = {EVENTS_ZSET, "zdiffstore"}},
+    [CAUSE_ZRANGESTORE] = {.first = {EVENTS_ZSET, "zrangestore"}},
+    [CAUSE_HSET] = {.first = {EVENTS_HASH, "hset"}},
+    [CAUSE_HINCRBY] = {.first = {EVENTS_HASH, "hincrby"}},
+    [CAUSE_HINCRBYFLOAT] = {.first = {EVENTS_HASH, "hincrbyfloat"}},
+    [CAUSE_HDEL] = {.first = {EVENTS_HASH, "hdel"}},
+    [CAUSE_HEXPIRE] = {.first = {EVENTS_HASH, "hexpire"}},
+    [CAUSE_HPERSIST] = {.first = {EVENTS_HASH, "hpersist"}},
+    [CAUSE_HEXPIRED] = {.first = {EVENTS_HASH, "hexpired"}},
 };
 
 static void broadcast(const struct server *server, const char *family, unsigned db, struct bytes subject,
@@ -52,12 +88,11 @@ static void announce(const struct server *server, struct event event, unsigned d
 static void announce_events(const struct server *server, const struct change *change,
                             const struct entry *entry) {
     bool has_target = change->kind == CHANGE_MOVE || change->kind == CHANGE_COPY;
-    bool writes_value = change->kind == CHANGE_SET_STRING || change->kind == CHANGE_WRITE_RANGE;
     unsigned target_db = has_target ? (unsigned)change->number : change->db;
     struct bytes target = has_target ? change->field : change->key;
 
     /* As in Redis, a target is new even if it replaces a key. */
-    if (has_target || (writes_value && entry == NULL))
+    if (has_target || (change_shape(change->kind).creates && entry == NULL))
         announce(server, new_key, target_db, target);
     announce(server, events_by_cause[change->cause].first, change->db, change->key);
     announce(server, events_by_cause[change->cause].second, target_db, target);

@@ -1,5 +1,6 @@
 /* COMMAND: the command table as clients see it. */
 #include "node/base/glob.h"
+#include "node/base/integer.h"
 #include "node/commands/arguments.h"
 #include "node/commands/command_table.h"
 #include "node/server/client.h"
@@ -14,7 +15,7 @@ static const struct {
     {COMMAND_WRITE, "write"},     {COMMAND_READONLY, "readonly"}, {COMMAND_DENYOOM, "denyoom"},
     {COMMAND_ADMIN, "admin"},     {COMMAND_PUBSUB, "pubsub"},     {COMMAND_NOSCRIPT, "noscript"},
     {COMMAND_LOADING, "loading"}, {COMMAND_STALE, "stale"},       {COMMAND_FAST, "fast"},
-    {COMMAND_NO_AUTH, "no_auth"}, {COMMAND_NO_MULTI, "no_multi"},
+    {COMMAND_NO_AUTH, "no_auth"}, {COMMAND_NO_MULTI, "no_multi"}, {COMMAND_BLOCKING, "blocking"},
 };
 
 /* A command is in a category if it has the flag or the class, or if it lacks the absent flag. */
@@ -26,11 +27,17 @@ static const struct category {
     {"@keyspace", .class = CLASS_KEYSPACE},
     {"@read", .flag = COMMAND_READONLY},
     {"@write", .flag = COMMAND_WRITE},
+    {"@set", .class = CLASS_SET},
+    {"@sortedset", .class = CLASS_SORTEDSET},
+    {"@list", .class = CLASS_LIST},
+    {"@hash", .class = CLASS_HASH},
     {"@string", .class = CLASS_STRING},
+    {"@bitmap", .class = CLASS_BITMAP},
     {"@pubsub", .flag = COMMAND_PUBSUB},
     {"@admin", .flag = COMMAND_ADMIN},
     {"@fast", .flag = COMMAND_FAST},
     {"@slow", .absent_flag = COMMAND_FAST},
+    {"@blocking", .flag = COMMAND_BLOCKING, .class = CLASS_BLOCKING},
     {"@dangerous", .flag = COMMAND_ADMIN, .class = CLASS_DANGEROUS},
     {"@connection", .class = CLASS_CONNECTION},
     {"@transaction", .class = CLASS_TRANSACTION},
@@ -52,11 +59,13 @@ static void reply_words(struct reply *reply, const char *const *words, size_t co
 }
 
 static void reply_flags(struct reply *reply, const struct command *command) {
-    const char *names[COUNT_OF(flag_names)];
+    const char *names[COUNT_OF(flag_names) + 1];
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(flag_names); i++)
         if (command->flags & flag_names[i].flag)
             names[count++] = flag_names[i].name;
+    if (command->keys.counted_at != 0 || (command->flags & COMMAND_KEYS_IN_OPTIONS))
+        names[count++] = "movablekeys";
     reply_words(reply, names, count);
 }
 
@@ -78,21 +87,43 @@ static void begin_search_step(struct reply *reply, const char *step, const char 
     reply_map(reply, pair_count);
 }
 
-static void reply_key_specifications(struct reply *reply, const struct command *command) {
-    struct key_range keys = command->keys;
-    reply_set(reply, keys.first > 0);
-    if (keys.first == 0)
-        return;
+/* The caller goes on to write the two search steps. */
+static void begin_key_specification(struct reply *reply, const struct command *command) {
     reply_map(reply, 3);
     reply_text(reply, "flags");
     reply_set(reply, 1);
     reply_status(reply, command->flags & COMMAND_WRITE ? "RW" : "RO");
+}
+
+static void begin_keys_at(struct reply *reply, const struct command *command, int index) {
+    begin_key_specification(reply, command);
     begin_search_step(reply, "begin_search", "index", 1);
-    reply_integer_pair(reply, "index", keys.first);
-    begin_search_step(reply, "find_keys", "range", 3);
-    reply_integer_pair(reply, "lastkey", keys.last < 0 ? keys.last : keys.last - keys.first);
-    reply_integer_pair(reply, "keystep", keys.step);
-    reply_integer_pair(reply, "limit", 0);
+    reply_integer_pair(reply, "index", index);
+}
+
+static void reply_key_specifications(struct reply *reply, const struct command *command) {
+    struct key_range keys = command->keys;
+    bool has_keys_in_options = command->flags & COMMAND_KEYS_IN_OPTIONS;
+    reply_set(reply, (size_t)(keys.first != 0) + (keys.counted_at != 0) + has_keys_in_options);
+    if (keys.first != 0) {
+        begin_keys_at(reply, command, keys.first);
+        begin_search_step(reply, "find_keys", "range", 3);
+        reply_integer_pair(reply, "lastkey", keys.last < 0 ? keys.last : keys.last - keys.first);
+        reply_integer_pair(reply, "keystep", keys.step);
+        reply_integer_pair(reply, "limit", 0);
+    }
+    if (keys.counted_at != 0) {
+        begin_keys_at(reply, command, keys.counted_at);
+        begin_search_step(reply, "find_keys", "keynum", 3);
+        reply_integer_pair(reply, "keynumidx", 0);
+        reply_integer_pair(reply, "firstkey", 1);
+        reply_integer_pair(reply, "keystep", 1);
+    }
+    if (has_keys_in_options) {
+        begin_key_specification(reply, command);
+        begin_search_step(reply, "begin_search", "unknown", 0);
+        begin_search_step(reply, "find_keys", "unknown", 0);
+    }
 }
 
 /* The caller goes on to write the subcommands' details. */
@@ -229,23 +260,45 @@ static void command_list(struct call *call) {
     reply_array_at(call->reply, mark, count);
 }
 
+static size_t reply_arguments(struct reply *reply, const struct bytes *argv, size_t first, size_t last,
+                              size_t step) {
+    for (size_t i = first; i <= last; i += step)
+        reply_bulk(reply, argv[i]);
+    return (last - first) / step + 1;
+}
+
+static void reply_keys(struct reply *reply, const struct command *command, const struct bytes *argv,
+                       size_t argc) {
+    struct key_range keys = command->keys;
+    size_t counted_at = (size_t)keys.counted_at;
+    int64_t counted = 0;
+    if (counted_at != 0 &&
+        (!integer_parse(argv[counted_at], &counted) || counted < 1 || (size_t)counted >= argc - counted_at)) {
+        reply_error(reply, "ERR Invalid arguments specified for command");
+        return;
+    }
+    size_t mark = reply_mark(reply);
+    size_t count = 0;
+    if (keys.first != 0)
+        count += reply_arguments(reply, argv, (size_t)keys.first, command_last_key(command, argc),
+                                 (size_t)keys.step);
+    if (counted_at != 0)
+        count += reply_arguments(reply, argv, counted_at + 1, counted_at + (size_t)counted, 1);
+    reply_array_at(reply, mark, count);
+}
+
 static void command_getkeys(struct call *call) {
     const struct bytes *argv = call->argv + 2;
     size_t argc = call->argc - 2;
     const struct command *command = command_table_resolve(table_of(call), argv, argc);
-    if (command == NULL) {
+    if (command == NULL)
         reply_error(call->reply, "ERR Invalid command specified");
-    } else if (command->keys.first == 0) {
+    else if (command->keys.first == 0 && command->keys.counted_at == 0)
         reply_error(call->reply, "ERR The command has no key arguments");
-    } else if (!command_takes(command, argc)) {
+    else if (!command_takes(command, argc))
         reply_error(call->reply, "ERR Invalid number of arguments specified for command");
-    } else {
-        size_t first = (size_t)command->keys.first, step = (size_t)command->keys.step;
-        size_t last = command_last_key(command, argc);
-        reply_array(call->reply, (last - first) / step + 1);
-        for (size_t i = first; i <= last; i += step)
-            reply_bulk(call->reply, argv[i]);
-    }
+    else
+        reply_keys(call->reply, command, argv, argc);
 }
 
 static const struct command commands[] = {
