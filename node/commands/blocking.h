@@ -13,3 +13,11 @@ bool argument_timeout(struct call *call, size_t index, uint64_t *timeout_ms);
  * handler then replies itself. */
 bool call_block(struct call *call, size_t first_key, size_t key_count, enum value_type type,
                 uint64_t timeout_ms);
+
+/* What call_block() asks of the server. Borrows its keys. */
+struct block_request {
+    const struct bytes *keys;
+    size_t key_count;
+    enum value_type type;
+    uint64_t timeout_ms;
+};

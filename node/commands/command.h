@@ -4,6 +4,7 @@
 #include "node/resp/reply.h"
 #include "node/store/keyspace.h"
 
+struct block_request;
 struct client;
 
 /* Borrows everything. A handler writes exactly one reply, and checks all its arguments before its first
@@ -16,6 +17,8 @@ struct call {
     struct reply *reply;
     size_t max_string_bytes; /* proto-max-bulk-len; at most MAX_STRING_BYTES. */
     struct client *client;   /* Only the server's own commands look inside. */
+    /* Behind call_block(). NULL where the call may not wait. */
+    bool (*block)(struct call *call, const struct block_request *request);
 };
 
 enum command_flags {
