@@ -64,6 +64,7 @@ static const struct cause_events {
     [CAUSE_HEXPIRE] = {.first = {EVENTS_HASH, "hexpire"}},
     [CAUSE_HPERSIST] = {.first = {EVENTS_HASH, "hpersist"}},
     [CAUSE_HEXPIRED] = {.first = {EVENTS_HASH, "hexpired"}},
+    [CAUSE_HEXPIRED_ALL] = {.first = {EVENTS_HASH, "hexpired"}, .second = {EVENTS_GENERIC, "del"}},
 };
 
 static void broadcast(const struct server *server, const char *family, unsigned db, struct bytes subject,

@@ -123,6 +123,7 @@ static void write_persistence(struct report *report) {
 static void write_expiry(struct report *report) {
     const struct store_statistics *statistics = store_statistics(report->server->store);
     count_field(report, "expired_keys", statistics->expired_keys);
+    count_field(report, "expired_subkeys", statistics->expired_fields);
     count_field(report, "expiry_lag_p50_ms", histogram_percentile(&statistics->expiry_lag_ms, 50));
     count_field(report, "expiry_lag_p99_ms", histogram_percentile(&statistics->expiry_lag_ms, 99));
     count_field(report, "expiry_lag_max_ms", statistics->expiry_lag_ms.max);
@@ -235,8 +236,8 @@ static void write_keyspace(struct report *report) {
             continue;
         char name[FIELD_NAME_BYTES];
         snprintf(name, sizeof name, "db%u", db);
-        field(report, name, "keys=%zu,expires=%zu,avg_ttl=%" PRIu64, summary.key_count, summary.timed_count,
-              summary.average_ttl_ms);
+        field(report, name, "keys=%zu,expires=%zu,avg_ttl=%" PRIu64 ",subexpiry=%zu", summary.key_count,
+              summary.timed_count, summary.average_ttl_ms, summary.timed_hash_count);
     }
 }
 

@@ -88,6 +88,8 @@ enum cause {
     CAUSE_HEXPIRE,
     CAUSE_HPERSIST,
     CAUSE_HEXPIRED,
+    CAUSE_HEXPIRED_MORE, /* A further field of the same event, which still has to be counted. */
+    CAUSE_HEXPIRED_ALL,  /* A hash goes whole, since all its fields are due. */
     CAUSE_COUNT
 };
 

@@ -1,11 +1,13 @@
 #include "node/store/database.h"
 
+#include "node/store/lifetime.h"
+
 static struct bytes key_of(const void *entry) {
     return entry_key(entry);
 }
 
 static uint64_t deadline_of(const void *entry) {
-    return ((const struct entry *)entry)->deadline_ms;
+    return entry_earliest_ms(entry);
 }
 
 static const struct table_kind entry_kind = {key_of, deadline_of};
@@ -31,7 +33,8 @@ void database_release(struct database *database, struct worker *reclaimer) {
 }
 
 struct database_summary database_summarize(const struct database *database, uint64_t now_ms) {
-    struct database_summary summary = {table_count(database->table), database->timed_count, 0};
+    struct database_summary summary = {table_count(database->table), database->timed_count,
+                                       database->timed_hash_count, 0};
     if (database->timed_count > 0) {
         uint64_t average_ms = (uint64_t)(database->deadline_sum_ms / database->timed_count);
         summary.average_ttl_ms = average_ms > now_ms ? average_ms - now_ms : 0;
@@ -56,6 +59,7 @@ static void discount_deadline(struct database *database, const struct entry *ent
 void database_insert(struct database *database, struct key *key, struct entry *entry) {
     table_insert(database->table, entry, key->hash);
     count_deadline(database, entry);
+    database->timed_hash_count += entry->has_timed_fields;
     key->entry = entry;
 }
 
@@ -63,14 +67,22 @@ struct entry *database_remove(struct database *database, struct key *key) {
     struct entry *entry = key->entry;
     table_remove(database->table, entry, key->hash);
     discount_deadline(database, entry);
+    database->timed_hash_count -= entry->has_timed_fields;
     key->entry = NULL;
     return entry;
 }
 
-void database_relocate(struct database *database, struct key *key, struct entry *entry) {
+void database_relocate(struct database *database, struct key *key, struct entry *entry,
+                       bool had_timed_fields) {
     if (entry != key->entry)
         table_replace(database->table, key->entry, entry, key->hash);
     key->entry = entry;
+    if (UNLIKELY(had_timed_fields))
+        database->timed_hash_count--;
+    if (UNLIKELY(entry->has_timed_fields)) {
+        database->timed_hash_count++;
+        table_hasten(database->table, entry, key->hash);
+    }
 }
 
 void database_set_deadline(struct database *database, const struct key *key, uint64_t deadline_ms) {

@@ -7,7 +7,7 @@
 /* Owns its entries. */
 struct database {
     struct table *table;
-    size_t timed_count;
+    size_t timed_count, timed_hash_count;
     unsigned __int128 deadline_sum_ms;
 };
 
@@ -26,6 +26,7 @@ void database_insert(struct database *database, struct key *key, struct entry *e
 
 /* The caller owns the entry that was the key's. */
 struct entry *database_remove(struct database *database, struct key *key);
-/* The key's entry has perhaps moved to this address. */
-void database_relocate(struct database *database, struct key *key, struct entry *entry);
+/* The key's value has been changed, and its entry has perhaps moved to this address. */
+void database_relocate(struct database *database, struct key *key, struct entry *entry,
+                       bool had_timed_fields);
 void database_set_deadline(struct database *database, const struct key *key, uint64_t deadline_ms);

@@ -48,6 +48,7 @@ struct entry *entry_create(struct bytes key, enum value_type type, size_t inline
     atomic_init(&entry->accessed_s, 0);
     entry->key_size = key.size & (2 * MAX_STRING_BYTES - 1);
     entry->is_outside = false;
+    entry->has_timed_fields = false;
     entry->inline_size = inline_size & ENTRY_MAX_INLINE_BYTES;
     entry->type = type & 7;
     memcpy(entry->bytes, key.data, key.size);
@@ -103,6 +104,7 @@ static struct entry *shallow_copy(const struct entry *entry, struct bytes key) {
     struct entry *copy = entry_create(key, entry->type, entry->inline_size);
     copy->deadline_ms = entry->deadline_ms;
     copy->is_outside = entry->is_outside;
+    copy->has_timed_fields = entry->has_timed_fields;
     memcpy(entry_inline_room(copy), entry_inline(entry).data, entry->inline_size);
     return copy;
 }

@@ -15,7 +15,8 @@ struct entry {
     uint64_t deadline_ms;
     _Atomic uint32_t accessed_s; /* The one field that readers write, at most once a second. */
     uint32_t key_size : 30;
-    uint32_t is_outside : 1; /* The inline bytes are the address of the value. */
+    uint32_t is_outside : 1;       /* The inline bytes are the address of the value. */
+    uint32_t has_timed_fields : 1; /* It is a hash, and a field of it has a deadline. */
     uint16_t inline_size : 13;
     uint16_t type : 3;
     char bytes[]; /* The key, then the inline bytes. */

@@ -1,32 +1,104 @@
 #include "node/store/expiry.h"
 
 #include "node/base/buffer.h"
+#include "node/base/memory.h"
 #include "node/store/database.h"
+#include "node/store/lifetime.h"
 
 enum {
     EARLIEST_STEPS = 8,
+    ENOUGH_FIELDS = 256,     /* After so many, a call starts on no further hash. */
     SAMPLE_MAX_STEPS = 4096, /* Bounds the search where few keys have deadlines. */
 };
 
-void expire_key(struct store *store, struct key *key, uint64_t now_ms) {
-    struct change change = {.kind = CHANGE_DELETE, .cause = CAUSE_EXPIRED, .db = key->db, .key = key->name};
+static void delete_key(struct store *store, struct key *key, enum cause cause, uint64_t now_ms) {
+    struct change change = {.kind = CHANGE_DELETE, .cause = cause, .db = key->db, .key = key->name};
     store_apply(store, &change, key, now_ms);
 }
 
-static void expire_entries(struct store *store, unsigned db, void *const *entries, size_t count,
-                           uint64_t now_ms) {
+void expire_key(struct store *store, struct key *key, uint64_t now_ms) {
+    delete_key(store, key, CAUSE_EXPIRED, now_ms);
+}
+
+/* A run of due fields' names, each after its size. They are copied, since each removal may move the rest. */
+static bool note_name(void *names, const struct field *field) {
+    buffer_append(names, (struct bytes){(const char *)&field->name.text.size, sizeof(size_t)});
+    buffer_append(names, field->name.text);
+    return true;
+}
+
+/* Deletes a bounded number of due fields, as one event, and returns how many. The key's name must not lie in
+ * its entry. */
+static size_t expire_fields(struct store *store, struct key *key, uint64_t now_ms) {
+    struct buffer names = {0};
+    hash_take_due(key->entry, now_ms, note_name, &names);
+    struct change change = {.kind = CHANGE_HASH_REMOVE, .db = key->db, .key = key->name};
+    size_t count = 0;
+    for (size_t at = 0; at < names.size; at += sizeof(size_t) + change.field.size) {
+        memcpy(&change.field.size, names.data + at, sizeof(size_t));
+        change.field.data = names.data + at + sizeof(size_t);
+        change.cause = count++ == 0 ? CAUSE_HEXPIRED : CAUSE_HEXPIRED_MORE;
+        store_apply(store, &change, key, now_ms);
+    }
+    buffer_release(&names);
+    if (entry_is_empty(key->entry))
+        delete_key(store, key, CAUSE_DEL, now_ms);
+    return count;
+}
+
+void expire_met(struct store *store, struct key *key, uint64_t now_ms) {
+    if (deadline_is_due(key->entry->deadline_ms, now_ms))
+        expire_key(store, key, now_ms);
+    else if (hash_is_due(key->entry, now_ms))
+        delete_key(store, key, CAUSE_HEXPIRED_ALL, now_ms);
+    else
+        expire_fields(store, key, now_ms);
+}
+
+/* One call's work in one database. */
+struct pass {
+    struct store *store;
+    unsigned db;
+    uint64_t now_ms;
+    size_t field_count;
+    bool left_fields; /* A hash that it took still has due fields. */
+};
+
+/* Does not ask hash_is_due(), which may have to search, and would do so at every step. */
+static void work_on_hash(struct pass *pass, struct key *key) {
+    if (deadline_is_due(hash_latest_ms(key->entry), pass->now_ms)) {
+        delete_key(pass->store, key, CAUSE_HEXPIRED_ALL, pass->now_ms);
+        return;
+    }
+    char *name = memory_copy_text(key->name);
+    key->name.data = name;
+    pass->field_count += expire_fields(pass->store, key, pass->now_ms);
+    free(name);
+}
+
+static void expire_entries(struct pass *pass, void *const *entries, size_t count) {
     for (size_t i = 0; i < count; i++) {
         struct bytes name = entry_key(entries[i]);
-        expire_key(store, &(struct key){name, store_hash(store, name), db, entries[i]}, now_ms);
+        struct key key = {name, store_hash(pass->store, name), pass->db, entries[i]};
+        if (deadline_is_due(key.entry->deadline_ms, pass->now_ms))
+            expire_key(pass->store, &key, pass->now_ms);
+        else if (pass->field_count < ENOUGH_FIELDS)
+            work_on_hash(pass, &key);
+        if (key.entry != NULL) {
+            table_hasten(store_database(pass->store, pass->db)->table, key.entry, key.hash);
+            pass->left_fields |= hash_has_due_fields(key.entry, pass->now_ms);
+        }
     }
 }
 
 bool expire_earliest(struct store *store, uint64_t now_ms) {
-    unsigned db = store_find_earliest(store);
-    struct table *table = store_database(store, db)->table;
-    for (int step = 0; step < EARLIEST_STEPS && deadline_is_due(table_earliest(table), now_ms); step++) {
+    struct pass pass = {.store = store, .db = store_find_earliest(store), .now_ms = now_ms};
+    struct table *table = store_database(store, pass.db)->table;
+    for (int step = 0; step < EARLIEST_STEPS && pass.field_count < ENOUGH_FIELDS &&
+                       deadline_is_due(table_earliest(table), now_ms);
+         step++) {
         void *due[TABLE_MAX_DUE];
-        expire_entries(store, db, due, table_take_due(table, now_ms, due), now_ms);
+        expire_entries(&pass, due, table_take_due(table, now_ms, due));
     }
     return deadline_is_due(store_earliest_ms(store), now_ms);
 }
@@ -39,22 +111,27 @@ struct sample {
 
 static void examine(void *context, void *item) {
     struct sample *sample = context;
-    const struct entry *entry = item;
-    sample->timed_count += entry_has_deadline(entry);
-    if (deadline_is_due(entry->deadline_ms, sample->now_ms))
+    uint64_t earliest_ms = entry_earliest_ms(item);
+    sample->timed_count += earliest_ms != DEADLINE_NONE;
+    if (deadline_is_due(earliest_ms, sample->now_ms))
         *BUFFER_PUSH(&sample->due, void *) = item;
 }
 
 bool expire_sample(struct store *store, unsigned db, uint32_t *cursor, uint64_t now_ms) {
     const struct database *database = store_database(store, db);
     struct sample sample = {.now_ms = now_ms};
-    for (int step = 0; step < SAMPLE_MAX_STEPS && database->timed_count > 0; step++) {
+    uint32_t start = *cursor;
+    for (int step = 0; step < SAMPLE_MAX_STEPS && database->timed_count + database->timed_hash_count > 0;
+         step++) {
         *cursor = table_scan_timed(database->table, *cursor, examine, &sample);
         if (*cursor == 0 || sample.timed_count >= SAMPLE_KEYS) /* Going round again could meet a key twice. */
             break;
     }
     size_t due_count = BUFFER_COUNT(&sample.due, void *);
-    expire_entries(store, db, BUFFER_ITEMS(&sample.due, void *), due_count, now_ms);
+    struct pass pass = {.store = store, .db = db, .now_ms = now_ms};
+    expire_entries(&pass, BUFFER_ITEMS(&sample.due, void *), due_count);
     buffer_release(&sample.due);
-    return due_count * 4 > sample.timed_count;
+    if (pass.left_fields)
+        *cursor = start;
+    return pass.left_fields || due_count * 4 > sample.timed_count;
 }

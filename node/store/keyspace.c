@@ -4,8 +4,9 @@
 
 #include "node/store/database.h"
 #include "node/store/expiry.h"
+#include "node/store/lifetime.h"
 
-enum { RANDOM_CANDIDATES = 16, SCAN_STEPS_PER_KEY = 10 };
+enum { RANDOM_CANDIDATES = 16 };
 
 /* In met_due, before each name. */
 struct met_key {
@@ -17,8 +18,9 @@ void keyspace_release(struct keyspace *keyspace) {
     buffer_release(&keyspace->met_due);
 }
 
-static bool is_due(const struct keyspace *keyspace, const struct entry *entry) {
-    return deadline_is_due(entry->deadline_ms, keyspace->now_ms);
+/* Whether the key is due, or any field of it. */
+static bool has_due(const struct keyspace *keyspace, const struct entry *entry) {
+    return deadline_is_due(entry_earliest_ms(entry), keyspace->now_ms);
 }
 
 static void meet_due(struct keyspace *keyspace, unsigned db, const struct entry *entry) {
@@ -43,10 +45,11 @@ void keyspace_expire_met(struct keyspace *keyspace) {
 static void hide_due(struct keyspace *keyspace, struct key *key, enum find_flags flags) {
     if (flags & FIND_TO_WRITE) {
         assert(keyspace->may_expire);
-        expire_key(keyspace->store, key, keyspace->now_ms);
+        expire_met(keyspace->store, key, keyspace->now_ms);
     } else {
         meet_due(keyspace, key->db, key->entry);
-        key->entry = NULL;
+        if (entry_is_due(key->entry, keyspace->now_ms))
+            key->entry = NULL;
     }
 }
 
@@ -55,7 +58,7 @@ struct key keyspace_find_in(struct keyspace *keyspace, unsigned db, struct bytes
     bool is_hashed = name.data == keyspace->hashed_name.data && name.size == keyspace->hashed_name.size;
     struct key key = store_find(keyspace->store, db, name,
                                 is_hashed ? keyspace->hashed : store_hash(keyspace->store, name));
-    if (key.entry != NULL && UNLIKELY(is_due(keyspace, key.entry)))
+    if (key.entry != NULL && UNLIKELY(has_due(keyspace, key.entry)))
         hide_due(keyspace, &key, flags);
     if (key.entry != NULL) {
         keyspace->hits += (flags & FIND_COUNTED) != 0;
@@ -76,13 +79,11 @@ struct scan {
     struct keyspace *keyspace;
     keyspace_visitor *visit;
     void *context;
-    size_t examined;
 };
 
 static void visit_if_live(void *context, void *entry) {
     struct scan *scan = context;
-    scan->examined++;
-    if (is_due(scan->keyspace, entry))
+    if (entry_is_due(entry, scan->keyspace->now_ms))
         meet_due(scan->keyspace, scan->keyspace->db, entry);
     else
         scan->visit(scan->context, entry);
@@ -91,14 +92,7 @@ static void visit_if_live(void *context, void *entry) {
 uint32_t keyspace_scan(struct keyspace *keyspace, uint32_t cursor, size_t count, keyspace_visitor *visit,
                        void *context) {
     const struct table *table = store_database(keyspace->store, keyspace->db)->table;
-    struct scan scan = {keyspace, visit, context, 0};
-    /* As in Redis, a count that covers the whole database ends the scan in one call. */
-    bool is_whole = cursor == 0 && count >= table_count(table);
-    size_t steps = 0;
-    do
-        cursor = table_scan(table, cursor, visit_if_live, &scan);
-    while (cursor != 0 && (is_whole || (scan.examined < count && ++steps / SCAN_STEPS_PER_KEY < count)));
-    return cursor;
+    return table_scan_some(table, cursor, count, visit_if_live, &(struct scan){keyspace, visit, context});
 }
 
 struct draw {

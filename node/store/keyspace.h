@@ -17,13 +17,14 @@ struct keyspace {
 
     struct bytes hashed_name; /* A name whose hash is known already, recognised by its address. */
     uint64_t hashed;
-    struct buffer met_due; /* Due keys that reads have met, for keyspace_expire_met(). */
+    struct buffer met_due; /* Keys in which reads met something due, for keyspace_expire_met(). */
 };
 
 enum find_flags {
-    FIND_COUNTED = 1 << 0,  /* Counts as a hit or a miss. */
-    FIND_TOUCH = 1 << 1,    /* Counts as an access. */
-    FIND_TO_WRITE = 1 << 2, /* A due key is deleted at once. Every change needs a key found this way. */
+    FIND_COUNTED = 1 << 0, /* Counts as a hit or a miss. */
+    FIND_TOUCH = 1 << 1,   /* Counts as an access. */
+    FIND_TO_WRITE =
+        1 << 2, /* Expires what is due: see expire_met(). Every change needs a key found this way. */
 
     FIND_PEEK = FIND_COUNTED,
     FIND_READ = FIND_COUNTED | FIND_TOUCH,

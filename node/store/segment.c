@@ -51,6 +51,19 @@ bool segment_lower_bound(struct segment *segment, unsigned bucket_index, uint64_
     return true;
 }
 
+bool segment_raise_bound(struct segment *segment, unsigned bucket_index, uint64_t bound_ms) {
+    unsigned group = bucket_index / GROUP_BUCKETS;
+    uint64_t old_ms = segment->buckets[bucket_index].bound_ms;
+    segment->buckets[bucket_index].bound_ms = bound_ms & BOUND_NONE;
+    if (bound_ms == old_ms || old_ms != segment->group_bounds_ms[group])
+        return false;
+    for (unsigned i = group * GROUP_BUCKETS; i < segment_group_end(segment, group); i++)
+        if (segment->buckets[i].bound_ms < bound_ms)
+            bound_ms = segment->buckets[i].bound_ms;
+    segment->group_bounds_ms[group] = bound_ms;
+    return bound_ms != old_ms;
+}
+
 unsigned segment_earliest_group(const struct segment *segment) {
     unsigned earliest = 0;
     for (unsigned group = 1; group < SEGMENT_GROUPS; group++)

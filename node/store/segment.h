@@ -102,6 +102,12 @@ static inline uint64_t bound_of(uint64_t deadline_ms) {
     return deadline_ms < BOUND_NONE ? deadline_ms : BOUND_NONE - 1;
 }
 
+/* The index after a group's last bucket. */
+static inline unsigned segment_group_end(const struct segment *segment, unsigned group) {
+    unsigned end = (group + 1) * GROUP_BUCKETS;
+    return end < segment->bucket_count ? end : segment->bucket_count;
+}
+
 static inline size_t segment_size(unsigned bucket_count) {
     return sizeof(struct segment) + bucket_count * sizeof(struct bucket);
 }
@@ -124,6 +130,8 @@ uint64_t segment_position_of(const struct segment *segment, unsigned bucket_inde
 /* Both return whether a group's bound went down, and so perhaps the segment's. */
 bool segment_add(struct segment *segment, const struct placement *placement);
 bool segment_lower_bound(struct segment *segment, unsigned bucket_index, uint64_t bound_ms);
+/* Returns whether a group's bound went up. */
+bool segment_raise_bound(struct segment *segment, unsigned bucket_index, uint64_t bound_ms);
 unsigned segment_earliest_group(const struct segment *segment);
 
 void segment_remove(struct segment *segment, unsigned home, unsigned bucket_index, unsigned slot);

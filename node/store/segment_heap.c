@@ -1,8 +1,5 @@
 #include "node/store/segment_heap.h"
 
-/* Four nodes fill a cache line. */
-enum { FAN_OUT = 4 };
-
 static void put(struct heap_node *nodes, size_t index, struct heap_node node) {
     nodes[index] = node;
     node.segment->heap_index = (uint32_t)index;
@@ -10,11 +7,11 @@ static void put(struct heap_node *nodes, size_t index, struct heap_node node) {
 
 /* Returns parent if it has no child. */
 static size_t earliest_child(const struct heap_node *nodes, size_t count, size_t parent) {
-    size_t first = parent * FAN_OUT + 1;
+    size_t first = parent * HEAP_FAN_OUT + 1;
     if (first >= count)
         return parent;
     size_t earliest = first;
-    for (size_t child = first + 1; child < first + FAN_OUT && child < count; child++)
+    for (size_t child = first + 1; child < first + HEAP_FAN_OUT && child < count; child++)
         if (nodes[child].bound_ms < nodes[earliest].bound_ms)
             earliest = child;
     return earliest;
@@ -23,9 +20,9 @@ static size_t earliest_child(const struct heap_node *nodes, size_t count, size_t
 /* Moves the hole at index to where the node belongs, and fills it. */
 static void settle(struct segment_heap *heap, size_t index, struct heap_node node) {
     struct heap_node *nodes = segment_heap_nodes(heap);
-    while (index > 0 && node.bound_ms < nodes[(index - 1) / FAN_OUT].bound_ms) {
-        put(nodes, index, nodes[(index - 1) / FAN_OUT]);
-        index = (index - 1) / FAN_OUT;
+    while (index > 0 && node.bound_ms < nodes[(index - 1) / HEAP_FAN_OUT].bound_ms) {
+        put(nodes, index, nodes[(index - 1) / HEAP_FAN_OUT]);
+        index = (index - 1) / HEAP_FAN_OUT;
     }
     for (;;) {
         size_t child = earliest_child(nodes, segment_heap_count(heap), index);

@@ -4,6 +4,9 @@
 #include "node/base/buffer.h"
 #include "node/store/segment.h"
 
+/* The children of node i start at i * HEAP_FAN_OUT + 1. Four nodes fill a cache line. */
+enum { HEAP_FAN_OUT = 4 };
+
 struct heap_node {
     uint64_t bound_ms;
     struct segment *segment;

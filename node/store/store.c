@@ -4,6 +4,7 @@
 
 #include "node/base/memory.h"
 #include "node/store/database.h"
+#include "node/store/lifetime.h"
 #include "node/store/recorder.h"
 #include "node/store/snapshot.h"
 #include "node/store/values/string.h"
@@ -104,7 +105,9 @@ void store_report_miss(const struct store *store, const struct key *key) {
 static void set_string(struct store *store, struct key *key, struct bytes value, uint64_t deadline_ms) {
     struct database *database = &store->databases[key->db];
     if (key->entry != NULL) {
-        database_relocate(database, key, string_set(key->entry, value, store->options.reclaimer));
+        bool had_timed_fields = key->entry->has_timed_fields;
+        database_relocate(database, key, string_set(key->entry, value, store->options.reclaimer),
+                          had_timed_fields);
         database_set_deadline(database, key, deadline_ms);
     } else {
         struct entry *entry = string_create(key->name, value);
@@ -120,7 +123,9 @@ static void edit(struct store *store, const struct change *change, struct key *k
         database_insert(database, key, entry_create(key->name, type, 0));
     assert(key->entry->type == type);
     struct value_context context = {store->options.hasher, store->options.reclaimer, key->hash + now_ms};
-    database_relocate(database, key, value_kind_of(type)->edit(key->entry, change, &context));
+    bool had_timed_fields = key->entry->has_timed_fields;
+    database_relocate(database, key, value_kind_of(type)->edit(key->entry, change, &context),
+                      had_timed_fields);
 }
 
 static void delete_key(struct store *store, struct key *key) {
@@ -170,19 +175,27 @@ static void change_key(struct store *store, const struct change *change, struct 
     case CHANGE_DELETE:
         if (change->cause == CAUSE_EXPIRED)
             count_expiry(&store->statistics, key->entry, now_ms);
+        else if (change->cause == CAUSE_HEXPIRED_ALL && key->entry->type == VALUE_HASH)
+            store->statistics.expired_fields += map_count(key->entry, NOTHING_DUE_MS);
         delete_key(store, key);
         break;
     case CHANGE_MOVE:
     case CHANGE_COPY:
         transfer(store, change, key, now_ms);
         break;
+    case CHANGE_HASH_REMOVE:
+        store->statistics.expired_fields +=
+            change->cause == CAUSE_HEXPIRED || change->cause == CAUSE_HEXPIRED_MORE;
+        edit(store, change, key, now_ms);
+        break;
     default:
         edit(store, change, key, now_ms);
     }
     if (key->entry != NULL) {
         entry_touch(key->entry, now_ms);
-        if (key->entry->deadline_ms < store->earliest_ms)
-            store->earliest_ms = key->entry->deadline_ms;
+        uint64_t earliest_ms = entry_earliest_ms(key->entry);
+        if (earliest_ms < store->earliest_ms)
+            store->earliest_ms = earliest_ms;
     }
 }
 

@@ -36,12 +36,13 @@ struct store_options {
 };
 
 struct store_statistics {
-    uint64_t expired_keys;
+    uint64_t expired_fields, expired_keys;
     struct histogram expiry_lag_ms; /* From a deadline to its deletion here. */
 };
 
 struct database_summary {
     size_t key_count, timed_count; /* Both include keys that are due but not yet deleted. */
+    size_t timed_hash_count;       /* Hashes in which a field has a deadline. */
     uint64_t average_ttl_ms;
 };
 
@@ -79,7 +80,7 @@ void store_set_recording(struct store *store, bool recording);
  * until the next call. */
 struct bytes store_take_recorded(struct store *store);
 
-/* No key's deadline is earlier than this. */
+/* No deadline of a key or a field is earlier than this. */
 uint64_t store_earliest_ms(const struct store *store);
 /* Brings store_earliest_ms() up to date, and returns the database that it stands for. */
 unsigned store_find_earliest(struct store *store);

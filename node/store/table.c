@@ -52,6 +52,10 @@ struct table *table_create(const struct table_kind *kind, const struct hasher *h
     return table;
 }
 
+struct table *table_create_like(const struct table *table) {
+    return table_create(table->kind, table->hasher, table->multiplier);
+}
+
 void table_destroy(struct table *table, void (*release)(void *item)) {
     for (size_t i = 0; i < segment_heap_count(&table->heap); i++) {
         struct segment *segment = segment_heap_nodes(&table->heap)[i].segment;
@@ -120,6 +124,23 @@ void table_hasten(struct table *table, const void *item, uint64_t hash) {
     struct probe probe = probe_start(table, hash);
     probe_to(&probe, item);
     if (segment_lower_bound(probe.segment, probe.index, item_bound_ms(table, item)))
+        segment_heap_update(&table->heap, probe.segment);
+}
+
+void table_tighten(struct table *table, const void *item, uint64_t hash, uint64_t old_ms, uint64_t new_ms) {
+    struct probe probe = probe_start(table, hash);
+    probe_to(&probe, item);
+    const struct bucket *bucket = probe_bucket(&probe);
+    if (bucket->bound_ms != bound_of(old_ms))
+        return;
+    bucket_prefetch_items(bucket);
+    uint64_t bound_ms = bound_of(new_ms);
+    for (slot_set slots = bucket_slots_used(bucket); slots != 0; slots = slots_rest(slots)) {
+        const void *other = bucket_item(bucket, slots_first(slots));
+        if (other != item && item_bound_ms(table, other) < bound_ms)
+            bound_ms = item_bound_ms(table, other);
+    }
+    if (segment_raise_bound(probe.segment, probe.index, bound_ms))
         segment_heap_update(&table->heap, probe.segment);
 }
 

@@ -42,6 +42,18 @@ static void dismantle(struct table *table, struct segment *segment, struct movin
     free(segment);
 }
 
+static void adopt(struct table *table, struct segment *segment) {
+    table->segment_bytes += segment_size(segment->bucket_count);
+    segment_heap_add(&table->heap, segment);
+    table->deepest_count += segment->depth == table->depth;
+
+    struct route route = {segment->bucket_count, segment->depth, (uintptr_t)segment & (UINT64_MAX >> 16)};
+    assert(route_segment(route) == segment);
+    struct route *routes = &table->directory[route_index(table, segment->first_position)];
+    for (size_t i = 0; i < (size_t)1 << (table->depth - segment->depth); i++)
+        routes[i] = route;
+}
+
 /* Makes the segment for one stretch of positions, with the moving items that fall in it. */
 static void build(struct table *table, uint32_t first_position, unsigned depth, const struct moving *moving) {
     const struct placement *members[SEGMENT_MAX_ITEMS];
@@ -53,15 +65,7 @@ static void build(struct table *table, uint32_t first_position, unsigned depth, 
     struct segment *segment = segment_create(first_position, depth, count);
     for (size_t i = 0; i < count; i++)
         segment_add(segment, members[i]);
-    table->segment_bytes += segment_size(segment->bucket_count);
-    segment_heap_add(&table->heap, segment);
-    table->deepest_count += depth == table->depth;
-
-    struct route route = {segment->bucket_count, segment->depth, (uintptr_t)segment & (UINT64_MAX >> 16)};
-    assert(route_segment(route) == segment);
-    struct route *routes = &table->directory[route_index(table, first_position)];
-    for (size_t i = 0; i < (size_t)1 << (table->depth - depth); i++)
-        routes[i] = route;
+    adopt(table, segment);
 }
 
 static void resize_directory(struct table *table, unsigned depth) {
@@ -82,6 +86,31 @@ void table_lay_out(struct table *table) {
     nothing.count = 0;
     table->directory = memory_allocate(sizeof *table->directory);
     build(table, 0, 0, &nothing);
+}
+
+struct table *table_copy(const struct table *table, void *(*copy)(void *context, const void *item),
+                         void *context) {
+    struct table *twin = memory_allocate(sizeof *twin);
+    *twin = (struct table){.directory = memory_allocate(sizeof *twin->directory << table->depth),
+                           .depth = table->depth,
+                           .multiplier = table->multiplier,
+                           .kind = table->kind,
+                           .hasher = table->hasher,
+                           .count = table->count};
+    for (size_t i = 0; i < segment_heap_count(&table->heap); i++) {
+        const struct segment *original = segment_heap_nodes(&table->heap)[i].segment;
+        size_t size = segment_size(original->bucket_count);
+        struct segment *segment = memcpy(memory_allocate_lines(size), original, size);
+        for (struct bucket *bucket = segment->buckets; bucket < segment->buckets + segment->bucket_count;
+             bucket++) {
+            bucket_prefetch_items(bucket);
+            for (slot_set slots = bucket_slots_used(bucket); slots != 0; slots = slots_rest(slots))
+                bucket_set_item(bucket, slots_first(slots),
+                                copy(context, bucket_item(bucket, slots_first(slots))));
+        }
+        adopt(twin, segment);
+    }
+    return twin;
 }
 
 void table_grow(struct table *table, struct segment *full) {

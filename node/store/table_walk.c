@@ -1,7 +1,7 @@
-/* The ways through a table: by position, for scans, and by deadline. */
+/* The ways through a table: by position, for scans, by chance and by deadline. */
 #include "node/store/table_layout.h"
 
-enum { SCAN_PREFETCH_BUCKETS = 2 };
+enum { SCAN_PREFETCH_BUCKETS = 2, SCAN_STEPS_PER_ITEM = 10 };
 
 static_assert(GROUP_BUCKETS * BUCKET_SLOTS <= TABLE_MAX_DUE, "a whole group may be due");
 
@@ -32,6 +32,63 @@ uint32_t table_scan(const struct table *table, uint32_t cursor, table_visitor *v
     return (uint32_t)end;
 }
 
+struct counted_visits {
+    table_visitor *visit;
+    void *context;
+    size_t count;
+};
+
+static void count_visit(void *context, void *item) {
+    struct counted_visits *visits = context;
+    visits->count++;
+    visits->visit(visits->context, item);
+}
+
+uint32_t table_scan_some(const struct table *table, uint32_t cursor, size_t count, table_visitor *visit,
+                         void *context) {
+    struct counted_visits visits = {visit, context, 0};
+    bool is_whole = cursor == 0 && count >= table->count;
+    size_t steps = 0;
+    do
+        cursor = table_scan(table, cursor, count_visit, &visits);
+    while (cursor != 0 && (is_whole || (visits.count < count && ++steps / SCAN_STEPS_PER_ITEM < count)));
+    return cursor;
+}
+
+void table_each(const struct table *table, table_visitor *visit, void *context, const bool *stop) {
+    uint32_t position = 0;
+    do {
+        const struct segment *segment = segment_at(table, position);
+        for (unsigned i = 0; i < segment->bucket_count; i++) {
+            const struct bucket *bucket = &segment->buckets[i];
+            if (i + SCAN_PREFETCH_BUCKETS < segment->bucket_count)
+                bucket_prefetch_items(bucket + SCAN_PREFETCH_BUCKETS);
+            for (slot_set slots = bucket_slots_used(bucket); slots != 0; slots = slots_rest(slots)) {
+                visit(context, bucket_item(bucket, slots_first(slots)));
+                if (*stop)
+                    return;
+            }
+        }
+        position = (uint32_t)segment_position_of(segment, segment->bucket_count);
+    } while (position != 0);
+}
+
+/* Draws among slots until one is in use. To be fair, it treats every segment as if it were of the largest
+ * size. Sparse segments are merged, so a few draws do. */
+void *table_random(const struct table *table, struct random *random) {
+    assert(table->count > 0);
+    const struct heap_node *nodes = segment_heap_nodes(&table->heap);
+    size_t segment_count = segment_heap_count(&table->heap);
+    uint64_t bucket_count = segment_count == 1 ? nodes[0].segment->bucket_count : SEGMENT_MAX_BUCKETS;
+    for (;;) {
+        const struct segment *segment = nodes[random_below(random, segment_count)].segment;
+        unsigned place = (unsigned)random_below(random, bucket_count * BUCKET_SLOTS);
+        unsigned index = place / BUCKET_SLOTS, slot = place % BUCKET_SLOTS;
+        if (index < segment->bucket_count && (uint8_t)(segment->buckets[index].tags >> slot * 8) != 0)
+            return bucket_item(&segment->buckets[index], slot);
+    }
+}
+
 /* Whether any item whose home is this bucket may have a deadline. */
 static bool may_be_timed(const struct segment *segment, unsigned home) {
     return segment->buckets[home].bound_ms != BOUND_NONE || segment->buckets[home].spilled != 0;
@@ -50,6 +107,35 @@ uint32_t table_scan_timed(const struct table *table, uint32_t cursor, table_visi
 uint64_t table_earliest(const struct table *table) {
     uint64_t bound_ms = segment_heap_nodes(&table->heap)[0].bound_ms;
     return bound_ms == BOUND_NONE ? DEADLINE_NONE : bound_ms;
+}
+
+static size_t count_due_in(const struct table *table, const struct segment *segment, uint64_t now_ms) {
+    size_t count = 0;
+    for (unsigned i = 0; i < segment->bucket_count; i++) {
+        const struct bucket *bucket = &segment->buckets[i];
+        if (!deadline_is_due(segment->group_bounds_ms[i / GROUP_BUCKETS], now_ms) ||
+            !deadline_is_due(bucket->bound_ms, now_ms))
+            continue;
+        for (slot_set slots = bucket_slots_used(bucket); slots != 0; slots = slots_rest(slots))
+            count += deadline_is_due(item_bound_ms(table, bucket_item(bucket, slots_first(slots))), now_ms);
+    }
+    return count;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than the heap.
+static size_t count_due_under(const struct table *table, size_t node_index, uint64_t now_ms) {
+    const struct heap_node *nodes = segment_heap_nodes(&table->heap);
+    if (node_index >= segment_heap_count(&table->heap) ||
+        !deadline_is_due(nodes[node_index].bound_ms, now_ms))
+        return 0;
+    size_t count = count_due_in(table, nodes[node_index].segment, now_ms);
+    for (size_t child = 1; child <= HEAP_FAN_OUT; child++)
+        count += count_due_under(table, node_index * HEAP_FAN_OUT + child, now_ms);
+    return count;
+}
+
+size_t table_count_due(const struct table *table, uint64_t now_ms) {
+    return count_due_under(table, 0, now_ms);
 }
 
 /* Stores the bucket's due items, and makes its bound exact for the rest. */
@@ -72,8 +158,7 @@ size_t table_take_due(struct table *table, uint64_t now_ms, void *due[TABLE_MAX_
     struct segment *segment = segment_heap_nodes(&table->heap)[0].segment;
     unsigned group = segment_earliest_group(segment);
     unsigned first = group * GROUP_BUCKETS;
-    unsigned end =
-        first + GROUP_BUCKETS < segment->bucket_count ? first + GROUP_BUCKETS : segment->bucket_count;
+    unsigned end = segment_group_end(segment, group);
     for (unsigned i = first; i < end; i++)
         if (deadline_is_due(segment->buckets[i].bound_ms, now_ms))
             bucket_prefetch_items(&segment->buckets[i]);

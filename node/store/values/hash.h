@@ -1,10 +1,23 @@
-/* A hash is read through map.h. These are for the expiry of its fields, and need entry->has_timed_fields. */
+/* The deadlines of a hash's fields, taken together. The fields themselves are read through map.h. */
 #pragma once
 
-#include "node/base/buffer.h"
+#include "node/base/macros.h"
 #include "node/store/values/map.h"
 
-/* The earliest of its fields' deadlines. Constant time. */
+/* These three need entry->has_timed_fields. */
+
+/* The earliest of the fields' deadlines. Constant time. */
 uint64_t hash_earliest_ms(const struct entry *entry);
-/* Whether every field is due, in which case the key is absent. */
+/* No field lives longer. Bounded time. */
+uint64_t hash_latest_ms(const struct entry *entry);
+/* Whether every field is due. */
 bool hash_is_due(const struct entry *entry, uint64_t now_ms);
+
+/* For an entry of any type. */
+static inline bool hash_has_due_fields(const struct entry *entry, uint64_t now_ms) {
+    return UNLIKELY(entry->has_timed_fields) && deadline_is_due(hash_earliest_ms(entry), now_ms);
+}
+
+/* For expiry: visits all the due fields of a packed hash, or the earliest hundred or so of a large one. The
+ * caller must then remove every one of them. */
+void hash_take_due(struct entry *entry, uint64_t now_ms, field_visitor *visit, void *context);

@@ -8,6 +8,9 @@
 #include "node/store/entry.h"
 #include "node/store/values/element.h"
 
+/* As now_ms, it shows every field that is stored. */
+enum { NOTHING_DUE_MS = 0 };
+
 /* Its texts may point into itself, so it is not to be copied. They are valid until the key next changes. */
 struct field {
     struct element name, value;

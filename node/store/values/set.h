@@ -5,10 +5,10 @@
 #include "node/store/values/map.h"
 
 static inline size_t set_count(const struct entry *entry) {
-    return map_count(entry, 0);
+    return map_count(entry, NOTHING_DUE_MS);
 }
 
 static inline bool set_contains(const struct entry *entry, struct bytes member) {
     struct field field;
-    return map_find(entry, member, 0, &field);
+    return map_find(entry, member, NOTHING_DUE_MS, &field);
 }

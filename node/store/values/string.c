@@ -48,6 +48,7 @@ struct bytes entry_string(const struct entry *entry) {
 struct entry *string_set(struct entry *entry, struct bytes value, struct worker *reclaimer) {
     entry_release_outside(entry, reclaimer);
     entry->type = VALUE_STRING;
+    entry->has_timed_fields = false;
     if (value.size > ENTRY_MAX_INLINE_BYTES)
         return entry_set_outside(entry, long_string_create(value));
     entry = entry_resize_inline(entry, value.size);
