@@ -46,6 +46,20 @@ static inline struct bytes buffer_bytes(const struct buffer *buffer) {
     return (struct bytes){buffer->data != NULL ? buffer->data : "", buffer->size};
 }
 
+/* A buffer serves as a run of strings, each after its size. */
+static inline void buffer_append_sized(struct buffer *buffer, struct bytes bytes) {
+    buffer_append(buffer, (struct bytes){(const char *)&bytes.size, sizeof bytes.size});
+    buffer_append(buffer, bytes);
+}
+
+/* Gives the string at the offset, and moves that past it. */
+static inline struct bytes buffer_next_sized(const struct buffer *buffer, size_t *offset) {
+    struct bytes bytes = {.data = buffer->data + *offset + sizeof bytes.size};
+    memcpy(&bytes.size, buffer->data + *offset, sizeof bytes.size);
+    *offset += sizeof bytes.size + bytes.size;
+    return bytes;
+}
+
 /* A buffer also serves as a growable array of one type. */
 #define BUFFER_PUSH(buffer, type) ((type *)buffer_extend(buffer, sizeof(type)))
 #define BUFFER_ITEMS(buffer, type) ((type *)(void *)(buffer)->data)

@@ -41,6 +41,9 @@ static bool read_options(struct call *call, size_t first, enum scan_extras extra
         } else if (has_value && (extras & SCAN_TAKES_TYPE) && bytes_is_word(word, "type")) {
             scan->has_type = true;
             scan->type = call->argv[i + 1];
+        } else if ((extras & SCAN_TAKES_NOVALUES) && bytes_is_word(word, "novalues")) {
+            scan->omits_values = true;
+            i--; /* It has no argument. */
         } else if (bytes_is_word(word, "novalues")) {
             reply_error(call->reply, "ERR NOVALUES option can only be used in HSCAN");
             return false;
@@ -52,7 +55,7 @@ static bool read_options(struct call *call, size_t first, enum scan_extras extra
     return true;
 }
 
-bool scan_begin(struct call *call, size_t index, enum scan_extras extras, struct scan *scan) {
+static bool read_cursor(struct call *call, size_t index, struct scan *scan) {
     uint64_t cursor;
     if (!parse_cursor(call->argv[index], &cursor)) {
         reply_error(call->reply, "ERR invalid cursor");
@@ -62,21 +65,34 @@ bool scan_begin(struct call *call, size_t index, enum scan_extras extras, struct
                           .is_past_end = cursor > UINT32_MAX,
                           .count = DEFAULT_COUNT,
                           .pattern = BYTES("*")};
-    return read_options(call, index + 1, extras, scan);
+    return true;
+}
+
+bool scan_begin(struct call *call, size_t index, enum scan_extras extras, struct scan *scan) {
+    return read_cursor(call, index, scan) && read_options(call, index + 1, extras, scan);
+}
+
+bool scan_begin_in(struct call *call, enum value_type type, struct scan *scan, const struct entry **entry) {
+    struct key key;
+    if (!read_cursor(call, 2, scan) || !argument_key(call, type, FIND_READ, &key))
+        return false;
+    *entry = key.entry;
+    /* As in Redis, the options of a scan of nothing are not checked. */
+    return key.entry == NULL || read_options(call, 3, type == VALUE_HASH ? SCAN_TAKES_NOVALUES : 0, scan);
 }
 
 void scan_add(struct scan *scan, struct bytes element) {
-    *BUFFER_PUSH(&scan->found, struct bytes) = element;
+    buffer_append_sized(&scan->found, element);
+    scan->found_count++;
 }
 
 void scan_finish(struct scan *scan, uint32_t next_cursor, struct reply *reply) {
     char text[INTEGER_MAX_TEXT_BYTES];
-    size_t count = BUFFER_COUNT(&scan->found, struct bytes);
     reply_array(reply, 2);
     reply_bulk(reply, (struct bytes){text, integer_format(text, next_cursor)});
-    reply_array(reply, count);
-    for (size_t i = 0; i < count; i++)
-        reply_bulk(reply, BUFFER_ITEMS(&scan->found, struct bytes)[i]);
+    reply_array(reply, scan->found_count);
+    for (size_t at = 0; at < scan->found.size;)
+        reply_bulk(reply, buffer_next_sized(&scan->found, &at));
     buffer_release(&scan->found);
 }
 

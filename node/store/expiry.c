@@ -20,10 +20,9 @@ void expire_key(struct store *store, struct key *key, uint64_t now_ms) {
     delete_key(store, key, CAUSE_EXPIRED, now_ms);
 }
 
-/* A run of due fields' names, each after its size. They are copied, since each removal may move the rest. */
+/* The names are copied, since each removal may move the rest. */
 static bool note_name(void *names, const struct field *field) {
-    buffer_append(names, (struct bytes){(const char *)&field->name.text.size, sizeof(size_t)});
-    buffer_append(names, field->name.text);
+    buffer_append_sized(names, field->name.text);
     return true;
 }
 
@@ -34,9 +33,8 @@ static size_t expire_fields(struct store *store, struct key *key, uint64_t now_m
     hash_take_due(key->entry, now_ms, note_name, &names);
     struct change change = {.kind = CHANGE_HASH_REMOVE, .db = key->db, .key = key->name};
     size_t count = 0;
-    for (size_t at = 0; at < names.size; at += sizeof(size_t) + change.field.size) {
-        memcpy(&change.field.size, names.data + at, sizeof(size_t));
-        change.field.data = names.data + at + sizeof(size_t);
+    for (size_t at = 0; at < names.size;) {
+        change.field = buffer_next_sized(&names, &at);
         change.cause = count++ == 0 ? CAUSE_HEXPIRED : CAUSE_HEXPIRED_MORE;
         store_apply(store, &change, key, now_ms);
     }
