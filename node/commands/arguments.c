@@ -11,6 +11,14 @@ bool argument_integer(struct call *call, size_t index, int64_t *value) {
     return false;
 }
 
+bool argument_at_least(struct call *call, size_t index, int64_t least, const char *complaint,
+                       int64_t *value) {
+    if (integer_parse(call->argv[index], value) && *value >= least)
+        return true;
+    reply_error(call->reply, "ERR %s", complaint);
+    return false;
+}
+
 bool check_database(struct call *call, int64_t number) {
     if (number >= 0 && number < store_database_count(call->keyspace->store))
         return true;

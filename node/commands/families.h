@@ -8,5 +8,12 @@ extern const struct command_family database_commands; /* KEYS, SCAN, FLUSHDB and
 extern const struct command_family expiry_commands;
 extern const struct command_family key_commands; /* DEL, RENAME, OBJECT and the like */
 extern const struct command_family lcs_commands;
-extern const struct command_family string_commands;    /* Those that read or write a string whole */
-extern const struct command_family substring_commands; /* APPEND, STRLEN and ranges */
+extern const struct command_family list_commands;             /* Those that go by index or by value */
+extern const struct command_family list_end_commands;         /* Pushes, pops and moves */
+extern const struct command_family string_commands;           /* Those that read or write a string whole */
+extern const struct command_family substring_commands;        /* APPEND, STRLEN and ranges */
+extern const struct command_family zset_commands;             /* Those on single members */
+extern const struct command_family zset_combination_commands; /* ZUNION and the like */
+extern const struct command_family zset_pop_commands;
+extern const struct command_family zset_range_commands;
+extern const struct command_family zset_sample_commands; /* ZRANDMEMBER and ZSCAN */

@@ -12,7 +12,13 @@ enum { ADDRESS_TEXT_BYTES = 64 };
 enum reply_mode { REPLIES_ON, REPLIES_OFF, REPLIES_SKIP_NEXT, REPLIES_SKIP_THIS };
 
 /* What a client's next command is waiting for. */
-enum wait_reason { WAITS_FOR_NOTHING, WAITS_FOR_UNPAUSE, WAITS_FOR_REPLICAS, WAIT_REASON_COUNT };
+enum wait_reason {
+    WAITS_FOR_NOTHING,
+    WAITS_FOR_UNPAUSE,
+    WAITS_FOR_REPLICAS,
+    WAITS_FOR_KEY,
+    WAIT_REASON_COUNT
+};
 
 struct client {
     struct server *server;
@@ -25,7 +31,8 @@ struct client {
     bool killed;  /* To other clients it is gone, though its loop has yet to close it. */
     enum reply_mode reply_mode;
     enum wait_reason waits_for;
-    bool must_retry; /* The command that just ran has not replied, and is to run again. */
+    bool must_retry;  /* The command that just ran has not replied, and is to run again. */
+    bool is_answered; /* Its waiting command has been given a reply, perhaps by another thread. */
     bool is_in_exec;
     bool has_written;                   /* Since written_offset was last set. */
     const struct command *last_command; /* Or NULL. */
@@ -36,6 +43,7 @@ struct client {
     struct transaction *transaction;
     struct subscriber *subscriber;
     struct watcher *watcher;
+    struct blocked *blocked;
 
     uint64_t id;
     uint64_t created_ms;                    /* By steady_ms(). */

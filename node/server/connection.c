@@ -8,6 +8,7 @@
 #include "node/base/memory.h"
 #include "node/server/access.h"
 #include "node/server/address.h"
+#include "node/server/blocking.h"
 #include "node/server/client_limits.h"
 #include "node/server/clock.h"
 #include "node/server/connection_memory.h"
@@ -126,6 +127,7 @@ void connection_close(struct connection *connection) {
     struct server *server = client->server;
     connection->fate = CLOSES_NOW;
     server_lock(server, LOCK_EXCLUSIVE);
+    blocking_forget(client);
     waiting_end(connection);
     client_drop_state(client);
     TAILQ_REMOVE(&server->clients, client, in_server);

@@ -2,6 +2,7 @@
 
 #include "node/commands/arguments.h"
 #include "node/commands/command_table.h"
+#include "node/server/blocking.h"
 #include "node/server/connection.h"
 #include "node/server/server.h"
 #include "node/server/transaction.h"
@@ -103,6 +104,7 @@ static void run(struct call *call) {
     call->keyspace->may_expire = (flags & COMMAND_WRITE) || (replication_is_primary(server->replication) &&
                                                              server->pause == PAUSE_NOTHING);
     client->has_written |= (flags & (COMMAND_WRITE | COMMAND_MAY_REPLICATE)) != 0;
+    call->block = blocking_begin;
     call->command->run(call);
     loop_count(client->connection->loop, COUNT_COMMANDS, !client->must_retry);
 }
@@ -142,7 +144,9 @@ void dispatch(struct call *call) {
     struct client *client = call->client;
     size_t mark = reply_mark(call->reply);
     client->last_command = call->command;
-    decide(call, mark);
+    if (!waiting_takes_over(client))
+        decide(call, mark);
+    blocking_serve(client->server->blocking, call->keyspace->now_ms);
     if (UNLIKELY(call->reply->error_count > 0)) {
         loop_count(client->connection->loop, COUNT_ERROR_REPLIES, call->reply->error_count);
         call->reply->error_count = 0;

@@ -8,6 +8,8 @@ struct push {
     _Atomic size_t references;
     size_t count;
     struct buffer members; /* Encoded; only the header before them differs between the protocols. */
+    bool is_answer;        /* The members are the whole reply to a waiting command. */
+    uint64_t error_count;
 };
 
 struct letter {
@@ -20,7 +22,7 @@ struct push *push_create(const struct bytes *parts, size_t count) {
     for (size_t i = 0; i < count; i++)
         reply_bulk(&encoder, parts[i]);
     struct push *push = memory_allocate(sizeof *push);
-    *push = (struct push){1, count, encoder.out};
+    *push = (struct push){.references = 1, .count = count, .members = encoder.out};
     return push;
 }
 
@@ -42,6 +44,13 @@ void client_push(struct client *client, struct push *push) {
     post(client, push);
 }
 
+void pushes_post_answer(struct client *client, struct reply *reply) {
+    struct push *push = memory_allocate(sizeof *push);
+    *push = (struct push){
+        .references = 1, .members = reply->out, .is_answer = true, .error_count = reply->error_count};
+    post(client, push);
+}
+
 void client_kill(struct client *client) {
     client->closing = client->killed = true;
     post(client, NULL);
@@ -51,7 +60,12 @@ static void deliver(struct connection *connection, const struct push *push) {
     if (connection->fate != STAYS_OPEN)
         return;
     connection_limit_replies(connection);
-    reply_push(&connection->client.reply, push->count);
+    if (push->is_answer) {
+        loop_count(connection->loop, COUNT_ERROR_REPLIES, push->error_count);
+        connection->is_parked = false;
+    } else {
+        reply_push(&connection->client.reply, push->count);
+    }
     reply_raw(&connection->client.reply, buffer_bytes(&push->members));
     connection_check_growth(connection);
 }

@@ -10,6 +10,7 @@
 #include "node/server/clock.h"
 #include "node/server/pubsub.h"
 #include "node/server/server.h"
+#include "node/server/waiting.h"
 #include "node/server/watches.h"
 #include "replication/status.h"
 
@@ -87,7 +88,7 @@ static void write_clients(struct report *report) {
     size_t blocked_count = 0;
     const struct client *client;
     TAILQ_FOREACH (client, &server->clients, in_server)
-        blocked_count += client->waits_for != WAITS_FOR_NOTHING;
+        blocked_count += client_is_waiting(client);
     count_field(report, "connected_clients", server->client_count);
     signed_field(report, "maxclients", server->settings.maxclients);
     count_field(report, "blocked_clients", blocked_count);

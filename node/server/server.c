@@ -11,6 +11,7 @@
 #include "node/commands/command_table.h"
 #include "node/server/access.h"
 #include "node/server/announcements.h"
+#include "node/server/blocking.h"
 #include "node/server/client_limits.h"
 #include "node/server/clock.h"
 #include "node/server/commands/families.h"
@@ -30,6 +31,7 @@ static const struct command_family *const families[] = {
 static void on_changing(void *context, const struct change *change, const struct entry *entry) {
     struct server *server = context;
     watches_observe(server->watches, change, entry);
+    blocking_observe(server->blocking, change, entry);
     announce_change(server, change, entry);
 }
 
@@ -77,6 +79,7 @@ static void assemble(struct server *server) {
         server->loops[i] = loop_create(server);
     struct event_base *home = server->loops[0]->base;
     server->expirer = expirer_create(server, home);
+    server->blocking = blocking_create(server, home);
     server->upkeep = upkeep_create(server, home);
     struct replication_host host = replication_host_for(server);
     struct replication_settings replication_settings = replication_settings_of(server);
@@ -94,6 +97,7 @@ static void dismantle(struct server *server) {
     server->awaits_attention = true; /* Nobody is left to give it. */
     replication_destroy(server->replication);
     upkeep_destroy(server->upkeep);
+    blocking_destroy(server->blocking);
     expirer_destroy(server->expirer);
     for (size_t i = 0; i < server->loop_count; i++)
         loop_destroy(server->loops[i]);

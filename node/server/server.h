@@ -1,7 +1,8 @@
 /* One node: the parts, and the lock that they share.
  *
- * The lock guards the store, the settings, the client list, the pause, the subscriptions, the watches and
- * the role. A command holds it shared, or exclusively if it is a write or COMMAND_EXCLUSIVE. */
+ * The lock guards the store, the settings, the client list, the pause, the subscriptions, the watches, the
+ * blocked clients and the role. A command holds it shared, or exclusively if it is a write or
+ * COMMAND_EXCLUSIVE. */
 #pragma once
 
 #include <sys/queue.h>
@@ -39,6 +40,7 @@ struct server {
     struct tls *tls; /* NULL without certificates. */
     struct pubsub *pubsub;
     struct watches *watches;
+    struct blocking *blocking;
     struct client_limits *limits;
     struct expirer *expirer;
     struct upkeep *upkeep;

@@ -4,6 +4,7 @@
 
 #include "node/server/clock.h"
 #include "node/server/connection.h"
+#include "node/server/pushes.h"
 #include "node/server/server.h"
 
 void waiting_end(struct connection *connection) {
@@ -40,6 +41,41 @@ bool client_wait(struct client *client, enum wait_reason reason, uint64_t timeou
         connection->is_parked = true;
     }
     client->must_retry = true;
+    return true;
+}
+
+void client_await_answer(struct client *client) {
+    if (client->waits_for != WAITS_FOR_KEY)
+        begin(client->connection, WAITS_FOR_KEY, 0);
+    client->connection->is_parked = client->must_retry = true;
+}
+
+struct reply answer_for(const struct client *client) {
+    return (struct reply){.protocol = client->reply.protocol, .max_bytes = SIZE_MAX};
+}
+
+void client_answer(struct client *client, struct reply *reply) {
+    if (client->reply_mode != REPLIES_ON)
+        reply_rewind(reply, 0);
+    client->is_answered = true;
+    pushes_post_answer(client, reply);
+}
+
+bool client_is_waiting(const struct client *client) {
+    return client->waits_for != WAITS_FOR_NOTHING && !client->is_answered;
+}
+
+bool waiting_takes_over(struct client *client) {
+    if (client->waits_for == WAITS_FOR_NOTHING)
+        return false;
+    if (client->is_answered) {
+        client->is_answered = false;
+        loop_count(client->connection->loop, COUNT_COMMANDS, 1);
+        return true;
+    }
+    if (client->waits_for != WAITS_FOR_KEY)
+        return false;
+    client_await_answer(client);
     return true;
 }
 

@@ -68,11 +68,6 @@ static void note_arrivals(struct watches *watches, unsigned db, unsigned from_db
 
 static void note_change(struct watches *watches, const struct change *change) {
     switch (change->kind) {
-    case CHANGE_SET_STRING:
-    case CHANGE_WRITE_RANGE:
-    case CHANGE_SET_DEADLINE:
-        note_write(watches, change->db, change->key);
-        break;
     case CHANGE_MOVE:
     case CHANGE_COPY:
         note_write(watches, (unsigned)change->number, change->field);
@@ -85,8 +80,9 @@ static void note_change(struct watches *watches, const struct change *change) {
     case CHANGE_FLUSH:
     case CHANGE_WALL_OFFSET:
     case CHANGE_PUBLISH:
-    case CHANGE_KIND_COUNT:
         break;
+    default:
+        note_write(watches, change->db, change->key);
     }
 }
 

@@ -19,9 +19,10 @@ enum change_kind {
     CHANGE_PUBLISH,      /* value is a message for the channel in key; nothing is stored */
 
     /* An index counts from a list's head. */
-    CHANGE_LIST_INSERT,  /* value becomes the element at the index in number */
-    CHANGE_LIST_REPLACE, /* value replaces the element at the index in number */
-    CHANGE_LIST_REMOVE,  /* count elements go, from the index in number on */
+    CHANGE_LIST_INSERT,       /* value becomes the element at the index in number */
+    CHANGE_LIST_REPLACE,      /* value replaces the element at the index in number */
+    CHANGE_LIST_REMOVE,       /* count elements go, from the index in number on */
+    CHANGE_LIST_REMOVE_EQUAL, /* the same, but only those of them that equal value */
 
     /* A change to a member or field that is missing does nothing. */
     CHANGE_SET_ADD,           /* field is a member */
@@ -137,6 +138,8 @@ static inline struct change_shape change_shape(enum change_kind kind) {
                                 VALUE_LIST},
         [CHANGE_LIST_REPLACE] = {PART_KEY | PART_VALUE | PART_NUMBER, .edits = true, VALUE_LIST},
         [CHANGE_LIST_REMOVE] = {PART_KEY | PART_NUMBER | PART_COUNT, .edits = true, VALUE_LIST},
+        [CHANGE_LIST_REMOVE_EQUAL] = {PART_KEY | PART_VALUE | PART_NUMBER | PART_COUNT, .edits = true,
+                                      VALUE_LIST},
         [CHANGE_SET_ADD] = {PART_KEY | PART_FIELD, .creates = true, .edits = true, VALUE_SET},
         [CHANGE_SET_REMOVE] = {PART_KEY | PART_FIELD, .edits = true, VALUE_SET},
         [CHANGE_ZSET_PUT] = {PART_KEY | PART_FIELD | PART_NUMBER, .creates = true, .edits = true, VALUE_ZSET},

@@ -3,11 +3,14 @@
 
 #include "node/base/integer.h"
 #include "node/commands/arguments.h"
+#include "node/server/blocking.h"
 #include "node/server/clock.h"
 #include "node/server/commands/client_list.h"
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
 #include "node/server/server.h"
+#include "node/server/waiting.h"
+#include "replication/replication.h"
 
 static void command_id(struct call *call) {
     reply_integer(call->reply, (int64_t)call->client->id);
@@ -98,6 +101,43 @@ static void command_unpause(struct call *call) {
     reply_ok(call->reply);
 }
 
+static struct client *find_client(const struct server *server, int64_t id) {
+    struct client *client;
+    TAILQ_FOREACH (client, &server->clients, in_server)
+        if (client->id == (uint64_t)id && !client->killed)
+            break;
+    return client;
+}
+
+/* With no error, the client gets the reply that its timeout would have brought. */
+static bool unblock(struct client *client, const char *error) {
+    if (client == NULL || !client_is_waiting(client) || client->waits_for == WAITS_FOR_UNPAUSE)
+        return false;
+    struct reply reply = answer_for(client);
+    if (error != NULL)
+        reply_error(&reply, "%s", error);
+    else if (client->waits_for == WAITS_FOR_REPLICAS)
+        reply_integer(&reply, (int64_t)replication_count_acknowledged(client->server->replication,
+                                                                      client->written_offset));
+    else
+        reply_null_array(&reply);
+    blocking_answer(client, &reply);
+    return true;
+}
+
+static void command_unblock(struct call *call) {
+    struct bytes reason = call->argc > 3 ? call->argv[3] : BYTES("timeout");
+    const char *error =
+        bytes_is_word(reason, "error") ? "UNBLOCKED client unblocked via CLIENT UNBLOCK" : NULL;
+    int64_t id;
+    if (call->argc > 4)
+        reply_subcommand_misuse(call, "CLIENT");
+    else if (error == NULL && !bytes_is_word(reason, "timeout"))
+        reply_error(call->reply, "ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR");
+    else if (argument_integer(call, 2, &id))
+        reply_integer(call->reply, unblock(find_client(call->client->server, id), error));
+}
+
 #define GOVERNING (CLIENT_STATE_FLAGS | COMMAND_ADMIN | COMMAND_EXCLUSIVE)
 
 static const struct command commands[] = {
@@ -125,6 +165,8 @@ static const struct command commands[] = {
      "ip:port|[ID id] [TYPE type] [USER name] [ADDR ip:port] [LADDR ip:port] [MAXAGE seconds] [SKIPME "
      "YES|NO]",
      "Closes the connections that meet every condition."},
+    {"client|unblock", command_unblock, -3, GOVERNING, CLASS_CONNECTION, NO_KEYS, "id [TIMEOUT|ERROR]",
+     "Ends another connection's wait, as its timeout would or with an error."},
     {"client|pause", command_pause, -3, GOVERNING, CLASS_CONNECTION, NO_KEYS, "milliseconds [WRITE|ALL]",
      "Holds back all commands, or only writes, for a time."},
     {"client|unpause", command_unpause, 2, GOVERNING, CLASS_CONNECTION, NO_KEYS, "", "Ends a pause early."},

@@ -12,6 +12,7 @@
 #include "node/server/pubsub.h"
 #include "node/server/server.h"
 #include "node/server/transaction.h"
+#include "node/server/waiting.h"
 #include "node/server/watches.h"
 #include "replication/replication.h"
 
@@ -68,7 +69,7 @@ static void describe_flags(struct buffer *out, const struct client *client, uint
     } flags[] = {
         {'P', client->subscriber != NULL},
         {'x', client->transaction != NULL},
-        {'b', client->waits_for != WAITS_FOR_NOTHING},
+        {'b', client_is_waiting(client)},
         {'d', watches_are_broken(client->server->watches, client, now_ms)},
         {'c', client->closing},
         {'e', client->no_evict},

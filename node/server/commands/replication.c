@@ -3,6 +3,7 @@
 #include "node/base/memory.h"
 #include "node/commands/arguments.h"
 #include "node/server/access.h"
+#include "node/server/blocking.h"
 #include "node/server/commands/families.h"
 #include "node/server/server.h"
 #include "node/server/waiting.h"
@@ -53,6 +54,8 @@ static void replicaof(struct call *call) {
     server_follow_role(server);
     /* Whoever waits must hear of the new role. */
     waiting_wake_all(server, WAITS_FOR_REPLICAS);
+    if (!replication_is_primary(server->replication))
+        blocking_interrupt_all(server, ERROR_DEMOTED);
 }
 
 static void reply_decimal(struct reply *reply, uint64_t number) {
@@ -120,11 +123,9 @@ static void wait_for_replicas(struct call *call) {
     struct client *client = call->client;
     struct replication *replication = client->server->replication;
     if (!replication_is_primary(replication)) {
-        reply_error(call->reply,
-                    client->waits_for == WAITS_FOR_REPLICAS
-                        ? "UNBLOCKED force unblock from blocking operation, instance state changed "
-                          "(master -> replica?)"
-                        : "ERR WAIT cannot be used with replica instances");
+        reply_error(call->reply, client->waits_for == WAITS_FOR_REPLICAS
+                                     ? ERROR_DEMOTED
+                                     : "ERR WAIT cannot be used with replica instances");
         return;
     }
     int64_t wanted;

@@ -46,10 +46,8 @@ extern const struct value_kind string_kind, list_kind, set_kind, zset_kind, hash
 
 static inline const struct value_kind *value_kind_of(enum value_type type) {
     static const struct value_kind *const kinds[VALUE_TYPE_COUNT] = {
-        [VALUE_STRING] = &string_kind,
-        [VALUE_SET] = &set_kind,
-        [VALUE_HASH] = &hash_kind,
-        [VALUE_ZSET] = &zset_kind,
+        [VALUE_STRING] = &string_kind, [VALUE_LIST] = &list_kind, [VALUE_SET] = &set_kind,
+        [VALUE_HASH] = &hash_kind,     [VALUE_ZSET] = &zset_kind,
     };
     return kinds[type];
 }

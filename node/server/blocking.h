@@ -1,0 +1,31 @@
+/* Clients that wait for a key, as in BLPOP. Whichever thread gives such a key a value runs their saved calls
+ * again, oldest first and before any other command, and mails each reply to its client: see waiting.h.
+ *
+ * All of it needs the server's lock exclusively, unless it says otherwise. */
+#pragma once
+
+#include "node/commands/blocking.h"
+
+struct blocking;
+struct event_base;
+struct server;
+
+/* The caller owns the result. Timeouts ring on the base's thread. */
+struct blocking *blocking_create(struct server *server, struct event_base *home);
+/* Every client must be forgotten first. */
+void blocking_destroy(struct blocking *blocking);
+
+/* The server's side of call_block(). */
+bool blocking_begin(struct call *call, const struct block_request *request);
+/* Before each change: notes the keys that it may make ready. */
+void blocking_observe(struct blocking *blocking, const struct change *change, const struct entry *entry);
+/* After each command or transaction, and when a pause ends. The lock may be shared, since then no key is
+ * ready unless writes are paused. */
+void blocking_serve(struct blocking *blocking, uint64_t now_ms);
+
+/* client_answer(), for a client that may be waiting for a key. */
+void blocking_answer(struct client *client, struct reply *reply);
+/* Answers every client that waits for a key with this error. */
+void blocking_interrupt_all(struct server *server, const char *error);
+/* Ends its wait, if it has one, without a reply. */
+void blocking_forget(struct client *client);
