@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "node/base/integer.h"
+#include "node/base/score.h"
 
 enum { MAX_HEADER_BYTES = 1 + INTEGER_MAX_TEXT_BYTES + 2 };
 
@@ -74,6 +75,15 @@ void reply_error(struct reply *reply, const char *format, ...) {
 
 void reply_integer(struct reply *reply, int64_t value) {
     write_header(reply, ':', value);
+}
+
+void reply_double(struct reply *reply, double value) {
+    char room[SCORE_MAX_TEXT_BYTES];
+    struct bytes text = score_format(room, value);
+    if (reply->protocol == RESP3)
+        write_line(reply, ',', text);
+    else
+        reply_bulk(reply, text);
 }
 
 void reply_bulk(struct reply *reply, struct bytes bytes) {

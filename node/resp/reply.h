@@ -20,6 +20,7 @@ void reply_status(struct reply *reply, const char *text);
 /* The text starts with the error's code, as in "ERR syntax error". Line ends in it become spaces. */
 PRINTF_LIKE(2) void reply_error(struct reply *reply, const char *format, ...);
 void reply_integer(struct reply *reply, int64_t value);
+void reply_double(struct reply *reply, double value); /* Not NaN. */
 void reply_bulk(struct reply *reply, struct bytes bytes);
 void reply_text(struct reply *reply, const char *text); /* As a bulk string. */
 void reply_verbatim(struct reply *reply, struct bytes text);
