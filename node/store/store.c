@@ -89,6 +89,10 @@ struct store_statistics *store_statistics(struct store *store) {
     return &store->statistics;
 }
 
+const struct hasher *store_hasher(const struct store *store) {
+    return store->options.hasher;
+}
+
 uint64_t store_hash(const struct store *store, struct bytes name) {
     return hasher_hash(store->options.hasher, name);
 }

@@ -64,6 +64,8 @@ int64_t store_wall_offset_ms(const struct store *store);
 /* Borrowed. Whoever may change the store may reset them. */
 struct store_statistics *store_statistics(struct store *store);
 
+/* For a table that a command fills with what clients chose. */
+const struct hasher *store_hasher(const struct store *store);
 uint64_t store_hash(const struct store *store, struct bytes name);
 /* Finds due keys too. */
 struct key store_find(const struct store *store, unsigned db, struct bytes name, uint64_t hash);

@@ -31,13 +31,20 @@ typedef bool zset_visitor(void *context, struct bytes member, double score);
 /* The span lies within the set. */
 void zset_visit(const struct entry *entry, struct zset_span span, zset_visitor *visit, void *context);
 void zset_visit_all(const struct entry *entry, zset_visitor *visit, void *context);
-/* Visits the next few members, whatever the visitor returns, and returns the next cursor: see table_scan().
- * A small set is visited whole. */
-uint32_t zset_scan(const struct entry *entry, uint32_t cursor, zset_visitor *visit, void *context);
+/* Visits about count members, and returns the next cursor: see table_scan(). A small set is one step,
+ * whatever the cursor. The visitor must not stop it. */
+uint32_t zset_scan(const struct entry *entry, uint32_t cursor, size_t count, zset_visitor *visit,
+                   void *context);
 
 /* A score as the number of a CHANGE_ZSET_PUT. */
 static inline uint64_t zset_score_bits(double score) {
     uint64_t bits;
     memcpy(&bits, &score, sizeof bits);
     return bits;
+}
+
+static inline double zset_score_from_bits(uint64_t bits) {
+    double score;
+    memcpy(&score, &bits, sizeof score);
+    return score;
 }

@@ -1,0 +1,25 @@
+/* The order of a sorted set, for both of its layouts. */
+#pragma once
+
+#include "node/store/values/zset.h"
+
+static inline int compare_members(struct bytes a, struct bytes b) {
+    int order = memcmp(a.data, b.data, a.size < b.size ? a.size : b.size);
+    return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+/* Just before where this member is, or would be. */
+static inline struct zset_place place_of(struct bytes member, double score) {
+    return (struct zset_place){
+        .compares_score = true, .compares_member = true, .score = score, .member = member};
+}
+
+/* Whether a member precedes a place from which its score does not tell it apart. */
+static inline bool tie_precedes(struct bytes member, const struct zset_place *place) {
+    int order = place->compares_member ? compare_members(member, place->member) : 0;
+    return order < 0 || (order == 0 && place->is_after);
+}
+
+static inline bool is_tie(double score, const struct zset_place *place) {
+    return !place->compares_score || score == place->score;
+}
