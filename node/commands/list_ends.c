@@ -3,15 +3,8 @@
 #include "node/commands/blocking.h"
 #include "node/commands/families.h"
 #include "node/commands/lists.h"
+#include "node/commands/pops.h"
 #include "node/store/values/list.h"
-
-static bool argument_end(struct call *call, size_t index, enum list_end *end) {
-    *end = bytes_is_word(call->argv[index], "left") ? AT_HEAD : AT_TAIL;
-    if (*end == AT_HEAD || bytes_is_word(call->argv[index], "right"))
-        return true;
-    reply_syntax_error(call->reply);
-    return false;
-}
 
 /* Returns the new length. */
 static size_t push_elements(struct keyspace *keyspace, struct key *key, enum list_end end,
@@ -52,8 +45,6 @@ static void command_lpushx(struct call *call) {
 static void command_rpushx(struct call *call) {
     push(call, AT_TAIL, false);
 }
-
-enum { NO_COUNT = -1 };
 
 /* Replies with the elements: as an array if there is a count, and otherwise with just one. */
 static void pop_elements(struct call *call, struct key *key, enum list_end end, int64_t wanted) {
@@ -102,74 +93,29 @@ static void command_rpop(struct call *call) {
     pop(call, AT_TAIL);
 }
 
-/* A pop from the first of several lists that exists. */
-struct choice {
-    size_t first_key, key_count;
-    enum list_end end;
-    int64_t count;
-};
-
-/* Returns false, without a reply, if none of the keys exists. */
-static bool pop_first(struct call *call, const struct choice *choice) {
-    for (size_t i = 0; i < choice->key_count; i++) {
-        struct key key = keyspace_find(call->keyspace, call->argv[choice->first_key + i], FIND_WRITE);
-        if (key.entry == NULL)
-            continue;
-        if (check_type(call, key.entry, VALUE_LIST)) {
-            reply_array(call->reply, 2);
-            reply_bulk(call->reply, key.name);
-            pop_elements(call, &key, choice->end, choice->count);
-        }
-        return true;
-    }
-    return false;
+static void pop_with_name(struct call *call, struct key *key, unsigned end, int64_t count) {
+    reply_array(call->reply, 2);
+    reply_bulk(call->reply, key->name);
+    pop_elements(call, key, end, count);
 }
 
-static void pop_first_or_wait(struct call *call, const struct choice *choice, size_t timeout_index) {
-    uint64_t timeout_ms;
-    if (argument_timeout(call, timeout_index, &timeout_ms) && !pop_first(call, choice) &&
-        !call_block(call, choice->first_key, choice->key_count, VALUE_LIST, timeout_ms))
-        reply_null_array(call->reply);
-}
+static const struct pop_kind list_pops = {
+    VALUE_LIST, {[AT_HEAD] = "left", [AT_TAIL] = "right"}, pop_with_name};
 
 static void command_blpop(struct call *call) {
-    pop_first_or_wait(call, &(struct choice){1, call->argc - 2, AT_HEAD, NO_COUNT}, call->argc - 1);
+    run_blocking_pop(call, &list_pops, AT_HEAD);
 }
 
 static void command_brpop(struct call *call) {
-    pop_first_or_wait(call, &(struct choice){1, call->argc - 2, AT_TAIL, NO_COUNT}, call->argc - 1);
-}
-
-/* From the number of keys on. */
-static bool argument_choice(struct call *call, size_t index, struct choice *choice) {
-    int64_t key_count;
-    if (!argument_at_least(call, index, 1, "numkeys should be greater than 0", &key_count))
-        return false;
-    *choice = (struct choice){.first_key = index + 1, .key_count = (size_t)key_count, .count = 1};
-    size_t next = choice->first_key + choice->key_count;
-    if (next < call->argc && !argument_end(call, next, &choice->end))
-        return false;
-    next++;
-    if (next + 1 < call->argc && bytes_is_word(call->argv[next], "count")) {
-        if (!argument_at_least(call, next + 1, 1, "count should be greater than 0", &choice->count))
-            return false;
-        next += 2;
-    }
-    if (next != call->argc)
-        reply_syntax_error(call->reply);
-    return next == call->argc;
+    run_blocking_pop(call, &list_pops, AT_TAIL);
 }
 
 static void command_lmpop(struct call *call) {
-    struct choice choice;
-    if (argument_choice(call, 1, &choice) && !pop_first(call, &choice))
-        reply_null_array(call->reply);
+    run_multiple_pop(call, &list_pops);
 }
 
 static void command_blmpop(struct call *call) {
-    struct choice choice;
-    if (argument_choice(call, 2, &choice))
-        pop_first_or_wait(call, &choice, 1);
+    run_blocking_multiple_pop(call, &list_pops);
 }
 
 /* The push comes first, so a list that is moved onto itself is never empty. */
@@ -216,8 +162,9 @@ static void move_or_wait(struct call *call, enum list_end from, enum list_end to
 }
 
 static void command_lmove(struct call *call) {
-    enum list_end from, to;
-    if (argument_end(call, 3, &from) && argument_end(call, 4, &to) && !move(call, from, to))
+    unsigned from, to;
+    if (argument_pop_end(call, 3, &list_pops, &from) && argument_pop_end(call, 4, &list_pops, &to) &&
+        !move(call, from, to))
         reply_null(call->reply);
 }
 
@@ -227,8 +174,8 @@ static void command_rpoplpush(struct call *call) {
 }
 
 static void command_blmove(struct call *call) {
-    enum list_end from, to;
-    if (argument_end(call, 3, &from) && argument_end(call, 4, &to))
+    unsigned from, to;
+    if (argument_pop_end(call, 3, &list_pops, &from) && argument_pop_end(call, 4, &list_pops, &to))
         move_or_wait(call, from, to);
 }
 

@@ -51,23 +51,22 @@ static void draw_freely(struct member_writer *writer, const struct entry *entry,
 }
 
 static void command_zrandmember(struct call *call) {
-    struct draw_request request;
+    bool has_count = call->argc > 2;
+    struct draw_request request = {.count = 1};
     struct key key;
-    if (!argument_draw(call, "withscores", &request) || !argument_key(call, VALUE_ZSET, FIND_READ, &key))
+    if ((has_count && !argument_draw(call, "withscores", &request)) ||
+        !argument_key(call, VALUE_ZSET, FIND_READ, &key) ||
+        (has_count && !draw_begin_reply(call, &request, zset_count(key.entry))))
         return;
     struct member_writer writer = member_writer_for(call->reply, request.with_values);
-    size_t all = zset_count(key.entry);
-    if (!request.has_count && all == 0) {
+    if (!has_count && key.entry == NULL)
         reply_null(call->reply);
-    } else if (!request.has_count) {
-        draw_freely(&writer, key.entry, 1, &call->keyspace->random);
-    } else if (all == 0 || (request.is_distinct && request.count >= all)) {
-        write_span(writer, key.entry, (struct zset_span){.count = all});
-    } else if (check_draw_fits(call, &request)) {
-        write_member_count(&writer, request.count);
-        (request.is_distinct ? draw_distinct : draw_freely)(&writer, key.entry, request.count,
-                                                            &call->keyspace->random);
-    }
+    else if (!request.is_distinct)
+        draw_freely(&writer, key.entry, request.count, &call->keyspace->random);
+    else if (request.count < zset_count(key.entry))
+        draw_distinct(&writer, key.entry, request.count, &call->keyspace->random);
+    else
+        zset_visit_all(key.entry, write_member, &writer);
 }
 
 static bool add_if_selected(void *context, struct bytes member, double score) {
