@@ -5,22 +5,10 @@
 
 enum { TTL_NO_DEADLINE = -1, TTL_NO_KEY = -2 };
 
-struct conditions {
-    bool if_none, if_some, if_later, if_earlier;
-};
-
 static bool read_conditions(struct call *call, struct conditions *conditions) {
     for (size_t i = 3; i < call->argc; i++) {
         struct bytes word = call->argv[i];
-        if (bytes_is_word(word, "nx")) {
-            conditions->if_none = true;
-        } else if (bytes_is_word(word, "xx")) {
-            conditions->if_some = true;
-        } else if (bytes_is_word(word, "gt")) {
-            conditions->if_later = true;
-        } else if (bytes_is_word(word, "lt")) {
-            conditions->if_earlier = true;
-        } else {
+        if (!take_condition(word, conditions)) {
             reply_error(call->reply, "ERR Unsupported option %.*s", BYTES_SHOWN(word));
             return false;
         }
@@ -34,13 +22,6 @@ static bool read_conditions(struct call *call, struct conditions *conditions) {
         return false;
     }
     return true;
-}
-
-/* DEADLINE_NONE is later than any other, which is just how GT and LT treat a key without a deadline. */
-static bool conditions_hold(struct conditions conditions, uint64_t old_ms, uint64_t new_ms) {
-    return (!conditions.if_none || old_ms == DEADLINE_NONE) &&
-           (!conditions.if_some || old_ms != DEADLINE_NONE) && (!conditions.if_later || new_ms > old_ms) &&
-           (!conditions.if_earlier || new_ms < old_ms);
 }
 
 static void set_deadline(struct call *call, enum time_form form) {

@@ -58,6 +58,7 @@ static const struct cause_events {
     [CAUSE_ZDIFFSTORE] = {.first = {EVENTS_ZSET, "zdiffstore"}},
     [CAUSE_ZRANGESTORE] = {.first = {EVENTS_ZSET, "zrangestore"}},
     [CAUSE_HSET] = {.first = {EVENTS_HASH, "hset"}},
+    [CAUSE_HSET_AND_EXPIRE] = {.first = {EVENTS_HASH, "hset"}, .second = {EVENTS_HASH, "hexpire"}},
     [CAUSE_HINCRBY] = {.first = {EVENTS_HASH, "hincrby"}},
     [CAUSE_HINCRBYFLOAT] = {.first = {EVENTS_HASH, "hincrbyfloat"}},
     [CAUSE_HDEL] = {.first = {EVENTS_HASH, "hdel"}},

@@ -1,11 +1,13 @@
 /* A write only raises its key's version, so it costs the same however many clients watch. A key's going is
  * not recorded at all: EXEC sees that it is no longer live. So deletion, flushing and expiry are one case,
- * also on a replica that has yet to hear of the expiry. */
+ * also on a replica that has yet to hear of the expiry. A hash field's expiry is seen in the same way: fewer
+ * fields are live. */
 #include "node/server/watches.h"
 
 #include "node/base/memory.h"
 #include "node/server/client.h"
 #include "node/server/roster.h"
+#include "node/store/values/map.h"
 
 struct watches {
     size_t client_count;
@@ -19,7 +21,7 @@ struct watches {
 struct watch {
     struct enrolment enrolment;
     unsigned db;
-    bool was_live;
+    size_t seen_live_parts;
     uint64_t seen_version;
     struct watch *next;
 };
@@ -46,9 +48,12 @@ void watches_destroy(struct watches *watches) {
     free(watches);
 }
 
-static bool is_live(const struct store *store, unsigned db, struct bytes name, uint64_t now_ms) {
+/* A hash has a part for each field, and any other key has one. */
+static size_t live_parts(const struct store *store, unsigned db, struct bytes name, uint64_t now_ms) {
     const struct entry *entry = store_find(store, db, name, store_hash(store, name)).entry;
-    return entry != NULL && !deadline_is_due(entry->deadline_ms, now_ms);
+    if (entry == NULL || deadline_is_due(entry->deadline_ms, now_ms))
+        return 0;
+    return entry->type == VALUE_HASH ? map_count(entry, now_ms) : 1;
 }
 
 static void note_write(struct watches *watches, unsigned db, struct bytes name) {
@@ -62,7 +67,7 @@ static void note_arrivals(struct watches *watches, unsigned db, unsigned from_db
     if (watches->rosters[db] == NULL || db == from_db)
         return;
     for (struct topic *topic = roster_first(watches->rosters[db]); topic != NULL; topic = roster_next(topic))
-        if (is_live(watches->store, from_db, topic->name, watches->latest_watch_ms))
+        if (live_parts(watches->store, from_db, topic->name, watches->latest_watch_ms) > 0)
             topic->version++;
 }
 
@@ -80,6 +85,10 @@ static void note_change(struct watches *watches, const struct change *change) {
     case CHANGE_FLUSH:
     case CHANGE_WALL_OFFSET:
     case CHANGE_PUBLISH:
+        break;
+    case CHANGE_HASH_REMOVE:
+        if (!cause_expires_field(change->cause))
+            note_write(watches, change->db, change->key);
         break;
     default:
         note_write(watches, change->db, change->key);
@@ -113,7 +122,7 @@ void watches_add(struct watches *watches, struct client *client, struct bytes na
     if (watch == NULL)
         return;
     watch->db = client->db;
-    watch->was_live = is_live(watches->store, client->db, name, now_ms);
+    watch->seen_live_parts = live_parts(watches->store, client->db, name, now_ms);
     watch->seen_version = watch->enrolment.topic->version;
 
     struct watcher *watcher = watcher_for(watches, client);
@@ -129,7 +138,7 @@ bool watches_are_broken(const struct watches *watches, const struct client *clie
     for (const struct watch *watch = client->watcher->first; watch != NULL; watch = watch->next) {
         const struct topic *topic = watch->enrolment.topic;
         if (topic->version != watch->seen_version ||
-            (watch->was_live && !is_live(watches->store, watch->db, topic->name, now_ms)))
+            live_parts(watches->store, watch->db, topic->name, now_ms) < watch->seen_live_parts)
             return true;
     }
     return client->watcher->generation != watches->generation;

@@ -83,6 +83,7 @@ enum cause {
     CAUSE_ZDIFFSTORE,
     CAUSE_ZRANGESTORE,
     CAUSE_HSET,
+    CAUSE_HSET_AND_EXPIRE,
     CAUSE_HINCRBY,
     CAUSE_HINCRBYFLOAT,
     CAUSE_HDEL,
@@ -154,6 +155,10 @@ static inline struct change_shape change_shape(enum change_kind kind) {
 
 static inline bool change_is_to_key(enum change_kind kind) {
     return (change_shape(kind).parts & PART_KEY) && kind != CHANGE_PUBLISH;
+}
+
+static inline bool cause_expires_field(enum cause cause) {
+    return cause == CAUSE_HEXPIRED || cause == CAUSE_HEXPIRED_MORE;
 }
 
 /* Gives the cause once, and CAUSE_NONE from then on. */

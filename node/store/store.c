@@ -188,8 +188,7 @@ static void change_key(struct store *store, const struct change *change, struct 
         transfer(store, change, key, now_ms);
         break;
     case CHANGE_HASH_REMOVE:
-        store->statistics.expired_fields +=
-            change->cause == CAUSE_HEXPIRED || change->cause == CAUSE_HEXPIRED_MORE;
+        store->statistics.expired_fields += cause_expires_field(change->cause);
         edit(store, change, key, now_ms);
         break;
     default:
