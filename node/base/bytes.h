@@ -23,6 +23,12 @@ static inline bool bytes_equal(struct bytes a, struct bytes b) {
     return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
 }
 
+/* As memcmp() orders them, with a prefix first. */
+static inline int bytes_compare(struct bytes a, struct bytes b) {
+    int order = memcmp(a.data, b.data, a.size < b.size ? a.size : b.size);
+    return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
+}
+
 /* Whether bytes spells the word in any letter case. The word is in lower case. */
 static inline bool bytes_is_word(struct bytes bytes, const char *word) {
     if (bytes.size != strlen(word))

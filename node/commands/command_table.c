@@ -7,11 +7,18 @@
 #include "node/commands/families.h"
 
 static const struct command_family *const data_families[] = {
-    &string_commands,       &substring_commands,        &counter_commands,  &lcs_commands,
-    &key_commands,          &expiry_commands,           &database_commands, &hash_commands,
-    &hash_listing_commands, &hash_expiry_commands,      &list_commands,     &list_end_commands,
-    &zset_commands,         &zset_combination_commands, &zset_pop_commands, &zset_range_commands,
-    &zset_sample_commands,
+    &string_commands,       &substring_commands,
+    &counter_commands,      &lcs_commands,
+    &key_commands,          &expiry_commands,
+    &database_commands,     &hash_commands,
+    &hash_listing_commands, &hash_expiry_commands,
+    &list_commands,         &list_end_commands,
+    &zset_commands,         &zset_combination_commands,
+    &zset_pop_commands,     &zset_range_commands,
+    &zset_sample_commands,  &set_commands,
+    &set_algebra_commands,  &sort_commands,
+    &bitmap_commands,       &bitfield_commands,
+    &memory_commands,
 };
 
 enum { SLOT_BITS = 11, SLOT_COUNT = 1 << SLOT_BITS, MAX_ECHOED_BYTES = 128 };

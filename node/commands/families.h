@@ -20,3 +20,9 @@ extern const struct command_family zset_combination_commands; /* ZUNION and the 
 extern const struct command_family zset_pop_commands;
 extern const struct command_family zset_range_commands;
 extern const struct command_family zset_sample_commands; /* ZRANDMEMBER and ZSCAN */
+extern const struct command_family bitfield_commands;
+extern const struct command_family bitmap_commands;
+extern const struct command_family memory_commands;
+extern const struct command_family set_algebra_commands; /* Intersections, unions and differences */
+extern const struct command_family set_commands;
+extern const struct command_family sort_commands;

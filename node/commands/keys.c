@@ -132,13 +132,27 @@ static const struct entry *inspect(struct call *call) {
 static void command_object_idletime(struct call *call) {
     const struct entry *entry = inspect(call);
     if (entry != NULL)
-        reply_integer(call->reply, (int64_t)entry_idle_seconds(entry, call->keyspace->now_ms));
+        reply_integer(call->reply, (int64_t)usage_idle_seconds(entry, call->keyspace->now_ms));
+}
+
+static void command_object_freq(struct call *call) {
+    const struct entry *entry = inspect(call);
+    const struct usage_rules *rules = store_usage_rules(call->keyspace->store);
+    if (entry == NULL)
+        return;
+    if (rules->detail == DETAIL_FREQUENCY)
+        reply_integer(call->reply, usage_frequency(entry, rules, call->keyspace->now_ms));
+    else
+        reply_error(
+            call->reply,
+            "ERR An LFU maxmemory policy is not selected, access frequency not tracked. Please note that "
+            "when switching between policies at runtime LRU and LFU data will take some time to adjust.");
 }
 
 static void command_object_encoding(struct call *call) {
     const struct entry *entry = inspect(call);
     if (entry != NULL)
-        reply_text(call->reply, entry->is_outside ? "raw" : "embstr");
+        reply_text(call->reply, entry_encoding_name(entry));
 }
 
 static void command_object_refcount(struct call *call) {
@@ -167,7 +181,9 @@ static const struct command commands[] = {
      "key new-key [DB db] [REPLACE]", "Makes a second key with the same value and deadline."},
     {"object", NULL, -2, 0, CLASS_KEYSPACE, NO_KEYS, "", "Looks at how a key is kept, without using it."},
     {"object|encoding", command_object_encoding, 3, COMMAND_READONLY, CLASS_KEYSPACE, SUBCOMMAND_KEY, "key",
-     "Says embstr if a value shares its key's allocation, and raw if it has its own."},
+     "Names the layout that a value has."},
+    {"object|freq", command_object_freq, 3, COMMAND_READONLY, CLASS_KEYSPACE, SUBCOMMAND_KEY, "key",
+     "Tells how often a key is used on this node, on a logarithmic scale."},
     {"object|idletime", command_object_idletime, 3, COMMAND_READONLY, CLASS_KEYSPACE, SUBCOMMAND_KEY, "key",
      "Tells how many seconds ago a key was last used on this node."},
     {"object|refcount", command_object_refcount, 3, COMMAND_READONLY, CLASS_KEYSPACE, SUBCOMMAND_KEY, "key",

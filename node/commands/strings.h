@@ -8,3 +8,9 @@
 static inline struct bytes string_or_empty(const struct entry *entry) {
     return entry != NULL ? entry_string(entry) : BYTES("");
 }
+
+/* A negative index counts from the end, and stops at the start. */
+static inline size_t offset_of_index(int64_t index, size_t size) {
+    int64_t offset = index < 0 ? index + (int64_t)size : index;
+    return offset < 0 ? 0 : (size_t)offset;
+}

@@ -10,12 +10,6 @@ static void command_strlen(struct call *call) {
         reply_integer(call->reply, (int64_t)string_or_empty(key.entry).size);
 }
 
-/* A negative index counts from the end, and stops at the start. */
-static size_t offset_of_index(int64_t index, size_t size) {
-    int64_t offset = index < 0 ? index + (int64_t)size : index;
-    return offset < 0 ? 0 : (size_t)offset;
-}
-
 static struct bytes slice(struct bytes string, int64_t first, int64_t last) {
     size_t start = offset_of_index(first, string.size);
     size_t end = offset_of_index(last, string.size) + 1;

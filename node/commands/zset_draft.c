@@ -33,7 +33,7 @@ static int compare_drafted(const void *first, const void *second) {
     const struct drafted *a = first, *b = second;
     if (a->score != b->score)
         return a->score < b->score ? -1 : 1;
-    return compare_members(zset_member_name(a->member), zset_member_name(b->member));
+    return bytes_compare(zset_member_name(a->member), zset_member_name(b->member));
 }
 
 static void sort(struct zset_draft *draft) {

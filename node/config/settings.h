@@ -7,6 +7,16 @@
 #include "node/base/buffer.h"
 
 enum expire_strategy { EXPIRE_BY_DEADLINE, EXPIRE_BY_SAMPLE, EXPIRE_OFF };
+enum maxmemory_policy {
+    POLICY_VOLATILE_LRU,
+    POLICY_VOLATILE_LFU,
+    POLICY_VOLATILE_RANDOM,
+    POLICY_VOLATILE_TTL,
+    POLICY_ALLKEYS_LRU,
+    POLICY_ALLKEYS_LFU,
+    POLICY_ALLKEYS_RANDOM,
+    POLICY_NOEVICTION,
+};
 enum client_certificates { CERTIFICATES_NO, CERTIFICATES_YES, CERTIFICATES_OPTIONAL };
 enum client_class { CLIENT_NORMAL, CLIENT_REPLICA, CLIENT_PUBSUB, CLIENT_CLASS_COUNT };
 
@@ -58,6 +68,10 @@ struct settings {
     int64_t maxmemory_clients_percent; /* Of physical memory, if it was given that way; else 0. */
     struct output_limit client_output_buffer_limit[CLIENT_CLASS_COUNT];
 
+    int64_t maxmemory; /* In bytes; 0 means no limit. */
+    enum maxmemory_policy maxmemory_policy;
+    int64_t maxmemory_samples, lfu_log_factor, lfu_decay_time;
+
     enum expire_strategy active_expire_strategy;
     int64_t hz;
     unsigned notify_keyspace_events; /* Of enum event_class. */
@@ -68,6 +82,8 @@ struct settings {
 
     union spare_field *spare_fields; /* For the settings that have no field above, by table row. */
 };
+
+extern const char *const maxmemory_policy_names[];
 
 enum settings_outcome { SETTINGS_READY, SETTINGS_ANSWERED, SETTINGS_REFUSED };
 

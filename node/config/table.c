@@ -4,6 +4,9 @@
 static const char *const log_levels[] = {"debug", "verbose", "notice", "warning", "nothing", NULL};
 static const char *const certificate_policies[] = {"no", "yes", "optional", NULL};
 static const char *const expire_strategies[] = {"deadline", "sample", "off", NULL};
+const char *const maxmemory_policy_names[] = {"volatile-lru",   "volatile-lfu", "volatile-random",
+                                              "volatile-ttl",   "allkeys-lru",  "allkeys-lfu",
+                                              "allkeys-random", "noeviction",   NULL};
 
 // clang-format off
 /* After its type, a row gives its default, then its summary or reason, then any other members by name. */
@@ -67,6 +70,17 @@ static const struct setting table[] = {
     LIVE("maxmemory-clients", maxmemory_clients, client_memory, "25%",
         "Buffers of all clients together, in bytes or percent of physical memory; 0 for no limit."),
 
+    LIVE("maxmemory", maxmemory, memory, "0",
+        "Memory that the data may take; 0 for no limit.", RANGE(0, INT64_MAX)),
+    LIVE("maxmemory-policy", maxmemory_policy, choice, "noeviction",
+        "Which keys a primary evicts to stay within maxmemory.", .choices = maxmemory_policy_names),
+    LIVE("maxmemory-samples", maxmemory_samples, integer, "5",
+        "Least number of keys examined for each eviction.", RANGE(1, 64)),
+    LIVE("lfu-log-factor", lfu_log_factor, integer, "10",
+        "How much harder each step of a key's frequency is than the last.", RANGE(0, INT32_MAX)),
+    LIVE("lfu-decay-time", lfu_decay_time, integer, "1",
+        "Minutes in which a key's frequency falls by one; 0 for never.", RANGE(0, INT32_MAX)),
+
     LIVE("active-expire-strategy", active_expire_strategy, choice, "deadline",
         "How unread keys are expired: deadline, sample or off.", .choices = expire_strategies),
     LIVE("hz", hz, hz, "10",
@@ -90,8 +104,8 @@ static const struct setting table[] = {
     FIXED("save", list, "", "lapse keeps data in memory only"),
     FIXED("shutdown-on-sigint", list, "default", "a signal stops lapse at once, with nothing saved"),
     FIXED("shutdown-on-sigterm", list, "default", "a signal stops lapse at once, with nothing saved"),
-    FIXED("maxmemory", memory, "0", "lapse does not limit the memory that data takes"),
-    FIXED("maxmemory-policy", text, "noeviction", "lapse evicts no keys"),
+    FIXED("replica-ignore-maxmemory", boolean, "yes", "only the primary evicts",
+        .alias = "slave-ignore-maxmemory"),
     FIXED("import-mode", boolean, "no", "a primary always expires keys"),
     FIXED("cluster-enabled", boolean, "no", "lapse has no cluster mode"),
     FIXED("replica-read-only", boolean, "yes", "only the primary changes data", .alias = "slave-read-only"),
@@ -173,13 +187,12 @@ static const struct setting table[] = {
     INERT("latency-tracking", boolean, "yes"), INERT("latency-tracking-info-percentiles", list, "50 99 99.9"),
     INERT("lazyfree-lazy-eviction", boolean, "no"), INERT("lazyfree-lazy-expire", boolean, "no"),
     INERT("lazyfree-lazy-server-del", boolean, "no"), INERT("lazyfree-lazy-user-del", boolean, "no"),
-    INERT("lazyfree-lazy-user-flush", boolean, "no"), INERT("lfu-decay-time", integer, "1"),
-    INERT("lfu-log-factor", integer, "10"), INERT("list-compress-depth", integer, "0"),
+    INERT("lazyfree-lazy-user-flush", boolean, "no"), INERT("list-compress-depth", integer, "0"),
     INERT("list-max-listpack-size", integer, "-2", .alias = "list-max-ziplist-size"),
     INERT("locale-collate", text, ""), INERT("log-format", text, "legacy"),
     INERT("log-timestamp-format", text, "legacy"), INERT("max-new-connections-per-cycle", integer, "10"),
     INERT("max-new-tls-connections-per-cycle", integer, "1"),
-    INERT("maxmemory-eviction-tenacity", integer, "10"), INERT("maxmemory-samples", integer, "5"),
+    INERT("maxmemory-eviction-tenacity", integer, "10"),
     INERT("min-replicas-max-lag", integer, "10", .alias = "min-slaves-max-lag"),
     INERT("mptcp", boolean, "no"), INERT("no-appendfsync-on-rewrite", boolean, "no"),
     INERT("oom-score-adj-values", list, "0 200 800"), INERT("prefetch-batch-max-size", integer, "16"),
@@ -193,7 +206,6 @@ static const struct setting table[] = {
     INERT("repl-mptcp", boolean, "no"),
     INERT("repl-ping-replica-period", integer, "10", .alias = "repl-ping-slave-period"),
     INERT("replica-ignore-disk-write-errors", boolean, "no"),
-    INERT("replica-ignore-maxmemory", boolean, "yes", .alias = "slave-ignore-maxmemory"),
     INERT("replica-lazy-flush", boolean, "no", .alias = "slave-lazy-flush"),
     INERT("sanitize-dump-payload", text, "no"), INERT("server-cpulist", text, "", .alias = "server_cpulist"),
     INERT("set-max-intset-entries", integer, "512"), INERT("set-max-listpack-entries", integer, "128"),

@@ -159,6 +159,10 @@ void reply_array_at(struct reply *reply, size_t mark, size_t count) {
     insert_header(reply, mark, reply_array, count);
 }
 
+void reply_set_at(struct reply *reply, size_t mark, size_t count) {
+    insert_header(reply, mark, reply_set, count);
+}
+
 void reply_map_at(struct reply *reply, size_t mark, size_t pair_count) {
     insert_header(reply, mark, reply_map, pair_count);
 }

@@ -38,6 +38,7 @@ void reply_push(struct reply *reply, size_t count);
 /* For what is counted as it is written: take a mark, write the members, then put a header before them. */
 size_t reply_mark(const struct reply *reply);
 void reply_array_at(struct reply *reply, size_t mark, size_t count);
+void reply_set_at(struct reply *reply, size_t mark, size_t count);
 void reply_map_at(struct reply *reply, size_t mark, size_t pair_count);
 /* Takes back all that was written since the mark. */
 void reply_rewind(struct reply *reply, size_t mark);

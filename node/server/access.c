@@ -1,5 +1,6 @@
 #include "node/server/access.h"
 
+#include "node/server/evictor.h"
 #include "node/server/expirer.h"
 #include "node/server/server.h"
 #include "node/store/store.h"
@@ -24,6 +25,7 @@ void server_lock(struct server *server, enum lock_mode mode) {
 
 void server_unlock(struct server *server, enum lock_mode mode) {
     if (mode == LOCK_EXCLUSIVE) {
+        evictor_make_room(server->evictor);
         server_commit(server);
         expirer_schedule(server->expirer);
     }

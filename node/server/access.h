@@ -9,7 +9,8 @@
 struct server;
 
 void server_lock(struct server *server, enum lock_mode mode);
-/* Ending an exclusive hold logs its changes, as one record, and sets the expiry alarm for them. */
+/* Ending an exclusive hold evicts to make up for its changes, logs them as one record, and sets the expiry
+ * alarm for them. */
 void server_unlock(struct server *server, enum lock_mode mode);
 
 /* These two need the lock exclusively. */

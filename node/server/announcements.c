@@ -87,14 +87,15 @@ static void announce(const struct server *server, struct event event, unsigned d
         broadcast(server, "keyevent", db, bytes_from_text(event.name), key);
 }
 
-static void announce_events(const struct server *server, const struct change *change,
-                            const struct entry *entry) {
+static void announce_events(struct server *server, const struct change *change, const struct entry *entry) {
     bool has_target = change->kind == CHANGE_MOVE || change->kind == CHANGE_COPY;
     unsigned target_db = has_target ? (unsigned)change->number : change->db;
     struct bytes target = has_target ? change->field : change->key;
 
-    /* As in Redis, a target is new even if it replaces a key. */
-    if (has_target || (change_shape(change->kind).creates && entry == NULL))
+    /* As in Redis, a moved or copied key is new even if it replaces another, and a stored result is not. */
+    bool is_new = change_shape(change->kind).creates && entry == NULL && !server->is_replacing_key;
+    server->is_replacing_key = change->kind == CHANGE_DELETE && change->cause == CAUSE_NONE;
+    if (has_target || is_new)
         announce(server, new_key, target_db, target);
     announce(server, events_by_cause[change->cause].first, change->db, change->key);
     announce(server, events_by_cause[change->cause].second, target_db, target);

@@ -2,6 +2,7 @@
 #include "node/base/fair_lock.h"
 #include "node/server/client_limits.h"
 #include "node/server/clock.h"
+#include "node/server/evictor.h"
 #include "node/server/loop.h"
 #include "node/server/replication_host.h"
 #include "node/server/server.h"
@@ -17,6 +18,7 @@ void server_apply_settings(struct server *server) {
                  max_clients);
         server->settings.maxclients = (int64_t)max_clients;
     }
+    evictor_apply_settings(server->evictor);
     struct replication_settings settings = replication_settings_of(server);
     replication_configure(server->replication, &settings);
 }

@@ -4,6 +4,7 @@
 #include "node/commands/command_table.h"
 #include "node/server/blocking.h"
 #include "node/server/connection.h"
+#include "node/server/evictor.h"
 #include "node/server/server.h"
 #include "node/server/transaction.h"
 #include "node/server/waiting.h"
@@ -40,6 +41,15 @@ static bool refuses_write(const struct call *call, enum command_flags flags) {
     return true;
 }
 
+/* Makes room first. A command that needs room is a write, and so holds the lock exclusively. */
+static bool refuses_for_memory(const struct call *call, enum command_flags flags) {
+    struct evictor *evictor = call->client->server->evictor;
+    if (!(flags & COMMAND_DENYOOM) || !UNLIKELY(evictor_is_over_limit(evictor)) || evictor_make_room(evictor))
+        return false;
+    reply_error(call->reply, "OOM command not allowed when used memory > 'maxmemory'.");
+    return true;
+}
+
 /* Writes the error if it does. */
 static bool refuses(const struct call *call, enum command_flags flags) {
     const struct client *client = call->client;
@@ -50,7 +60,7 @@ static bool refuses(const struct call *call, enum command_flags flags) {
         reply_error(call->reply, "NOAUTH Authentication required.");
     else if (UNLIKELY(client->transaction != NULL) && (call->command->flags & COMMAND_NO_MULTI))
         reply_error(call->reply, "ERR Command not allowed inside a transaction");
-    else if (UNLIKELY(refuses_write(call, flags)))
+    else if (UNLIKELY(refuses_write(call, flags) || refuses_for_memory(call, flags)))
         return true;
     else if (UNLIKELY(client->subscriber != NULL) && client->reply.protocol == RESP2 &&
              !(flags & COMMAND_SUBSCRIBED))

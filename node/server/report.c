@@ -97,16 +97,20 @@ static void write_clients(struct report *report) {
     count_field(report, "total_watched_keys", watches_key_count(server->watches));
 }
 
+/* used_memory is what maxmemory limits, since operators and their tools compare the two. */
 static void write_memory(struct report *report) {
+    const struct settings *settings = &report->server->settings;
     struct memory_usage usage = memory_usage();
     struct replication_status *status = replication_status(report->server->replication);
-    size_fields(report, "used_memory", usage.allocated_bytes);
+    size_fields(report, "used_memory", store_bytes(report->server->store));
     size_fields(report, "used_memory_rss", usage.resident_bytes);
-    size_fields(report, "maxmemory", 0);
-    text_field(report, "maxmemory_policy", "noeviction");
-    if (usage.allocated_bytes > 0)
+    size_fields(report, "maxmemory", (size_t)settings->maxmemory);
+    text_field(report, "maxmemory_policy", maxmemory_policy_names[settings->maxmemory_policy]);
+    if (usage.allocated_bytes > 0) {
+        count_field(report, "allocator_allocated", usage.allocated_bytes);
         field(report, "mem_fragmentation_ratio", "%.2f",
               (double)usage.resident_bytes / (double)usage.allocated_bytes);
+    }
     count_field(report, "mem_replication_backlog", status->backlog_memory_bytes);
     text_field(report, "mem_allocator", usage.allocator);
     count_field(report, "lazyfree_pending_objects", worker_pending(report->server->reclaimer));
@@ -146,7 +150,7 @@ static void write_stats(struct report *report) {
     count_field(report, "sync_partial_ok", status->resumes_accepted);
     count_field(report, "sync_partial_err", status->resumes_refused);
     write_expiry(report);
-    count_field(report, "evicted_keys", 0); /* The one policy is noeviction. */
+    count_field(report, "evicted_keys", store_statistics(server->store)->evicted_keys);
     count_field(report, "evicted_clients", statistics.evicted_clients);
     count_field(report, "keyspace_hits", statistics.keyspace_hits);
     count_field(report, "keyspace_misses", statistics.keyspace_misses);

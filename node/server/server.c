@@ -16,6 +16,7 @@
 #include "node/server/clock.h"
 #include "node/server/commands/families.h"
 #include "node/server/connection.h"
+#include "node/server/evictor.h"
 #include "node/server/expirer.h"
 #include "node/server/listeners.h"
 #include "node/server/pubsub.h"
@@ -80,6 +81,7 @@ static void assemble(struct server *server) {
     struct event_base *home = server->loops[0]->base;
     server->expirer = expirer_create(server, home);
     server->blocking = blocking_create(server, home);
+    server->evictor = evictor_create(server, home);
     server->upkeep = upkeep_create(server, home);
     struct replication_host host = replication_host_for(server);
     struct replication_settings replication_settings = replication_settings_of(server);
@@ -98,6 +100,7 @@ static void dismantle(struct server *server) {
     replication_destroy(server->replication);
     upkeep_destroy(server->upkeep);
     blocking_destroy(server->blocking);
+    evictor_destroy(server->evictor);
     expirer_destroy(server->expirer);
     for (size_t i = 0; i < server->loop_count; i++)
         loop_destroy(server->loops[i]);

@@ -43,6 +43,7 @@ struct server {
     struct blocking *blocking;
     struct client_limits *limits;
     struct expirer *expirer;
+    struct evictor *evictor;
     struct upkeep *upkeep;
     struct loop **loops; /* The first is the home loop: it also accepts, expires and replicates. */
     size_t loop_count;
@@ -55,6 +56,7 @@ struct server {
     uint64_t last_client_id;
     enum pause_scope pause;
     uint64_t pause_ends_ms; /* By steady_ms(). */
+    bool is_replacing_key;  /* The last change announced cleared a key, which the next will fill. */
     bool is_stopping;
 };
 

@@ -8,6 +8,8 @@
 struct database {
     struct table *table;
     size_t timed_count, timed_hash_count;
+    size_t entry_bytes; /* The store keeps these two. */
+    size_t bytes;       /* Of the entries and the table. */
     unsigned __int128 deadline_sum_ms;
 };
 

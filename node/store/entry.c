@@ -29,23 +29,11 @@ size_t entry_bytes(const struct entry *entry) {
     return allocation_for(entry->key_size, entry->inline_size) + outside;
 }
 
-uint64_t entry_idle_seconds(const struct entry *entry, uint64_t now_ms) {
-    uint32_t accessed_s = atomic_load_explicit(&entry->accessed_s, memory_order_relaxed);
-    int32_t idle_s = (int32_t)((uint32_t)(now_ms / 1000) - accessed_s);
-    return idle_s > 0 ? (uint64_t)idle_s : 0; /* Another reader's clock may be a moment ahead. */
-}
-
-void entry_touch(struct entry *entry, uint64_t now_ms) {
-    uint32_t now_s = (uint32_t)(now_ms / 1000);
-    if (atomic_load_explicit(&entry->accessed_s, memory_order_relaxed) != now_s)
-        atomic_store_explicit(&entry->accessed_s, now_s, memory_order_relaxed);
-}
-
 struct entry *entry_create(struct bytes key, enum value_type type, size_t inline_size) {
     assert(inline_size <= ENTRY_MAX_INLINE_BYTES && key.size <= MAX_STRING_BYTES);
     struct entry *entry = memory_allocate(allocation_for(key.size, inline_size));
     entry->deadline_ms = DEADLINE_NONE;
-    atomic_init(&entry->accessed_s, 0);
+    atomic_init(&entry->usage, 0);
     entry->key_size = key.size & (2 * MAX_STRING_BYTES - 1);
     entry->is_outside = false;
     entry->has_timed_fields = false;
@@ -103,6 +91,7 @@ struct entry *entry_set_outside(struct entry *entry, void *value) {
 static struct entry *shallow_copy(const struct entry *entry, struct bytes key) {
     struct entry *copy = entry_create(key, entry->type, entry->inline_size);
     copy->deadline_ms = entry->deadline_ms;
+    atomic_init(&copy->usage, atomic_load_explicit(&entry->usage, memory_order_relaxed));
     copy->is_outside = entry->is_outside;
     copy->has_timed_fields = entry->has_timed_fields;
     memcpy(entry_inline_room(copy), entry_inline(entry).data, entry->inline_size);

@@ -13,7 +13,7 @@ enum { ENTRY_MAX_INLINE_BYTES = (1 << 13) - 1 };
 
 struct entry {
     uint64_t deadline_ms;
-    _Atomic uint32_t accessed_s; /* The one field that readers write, at most once a second. */
+    _Atomic uint32_t usage; /* The one field that readers write: see usage.h. */
     uint32_t key_size : 30;
     uint32_t is_outside : 1;       /* The inline bytes are the address of the value. */
     uint32_t has_timed_fields : 1; /* It is a hash, and a field of it has a deadline. */
@@ -37,8 +37,6 @@ const char *entry_encoding_name(const struct entry *entry);
 bool entry_is_empty(const struct entry *entry);
 /* The memory that it and its value take. Constant time. */
 size_t entry_bytes(const struct entry *entry);
-uint64_t entry_idle_seconds(const struct entry *entry, uint64_t now_ms);
-void entry_touch(struct entry *entry, uint64_t now_ms);
 
 /* The rest is for the store and its value types. */
 

@@ -63,7 +63,7 @@ struct key keyspace_find_in(struct keyspace *keyspace, unsigned db, struct bytes
     if (key.entry != NULL) {
         keyspace->hits += (flags & FIND_COUNTED) != 0;
         if ((flags & FIND_TOUCH) && keyspace->touches)
-            entry_touch(key.entry, keyspace->now_ms);
+            usage_touch(key.entry, store_usage_rules(keyspace->store), keyspace->now_ms, &keyspace->random);
     } else if (flags & FIND_COUNTED) {
         keyspace->misses++;
         store_report_miss(keyspace->store, &key);

@@ -15,11 +15,31 @@ struct store {
     struct database *databases;
     int64_t wall_offset_ms;
     uint64_t earliest_ms;
+    size_t bytes;
+    struct usage_rules usage_rules;
     bool is_recording;
     struct recorder recorder;
     struct snapshot_list snapshots;
     struct store_statistics statistics;
 };
+
+static size_t bytes_of(const struct entry *entry) {
+    return entry != NULL ? entry_bytes(entry) : 0;
+}
+
+/* Call after a database's table has changed, or an entry in it. */
+static void recount(struct store *store, unsigned db, size_t old_entry_bytes, size_t new_entry_bytes) {
+    struct database *database = &store->databases[db];
+    store->bytes -= database->bytes;
+    database->entry_bytes += new_entry_bytes - old_entry_bytes;
+    database->bytes = database->entry_bytes + table_bytes(database->table);
+    store->bytes += database->bytes;
+}
+
+static void create_database(struct store *store, unsigned db) {
+    store->databases[db] = database_create(store->options.hasher, db);
+    recount(store, db, 0, 0);
+}
 
 struct store *store_create(const struct store_options *options) {
     assert(options->database_count > 0 && options->database_count <= MAX_DATABASES);
@@ -28,14 +48,16 @@ struct store *store_create(const struct store_options *options) {
     store->earliest_ms = DEADLINE_NONE;
     store->databases = memory_allocate(options->database_count * sizeof *store->databases);
     for (unsigned db = 0; db < options->database_count; db++)
-        store->databases[db] = database_create(options->hasher, db);
+        create_database(store, db);
     return store;
 }
 
 struct store *store_create_staged(const struct store *store) {
     struct store_options options = store->options;
     options.observer = (struct store_observer){0};
-    return store_create(&options);
+    struct store *staged = store_create(&options);
+    staged->usage_rules = store->usage_rules;
+    return staged;
 }
 
 void store_destroy(struct store *store) {
@@ -53,6 +75,7 @@ void store_adopt(struct store *store, struct store *staged) {
     store->databases = staged->databases;
     store->wall_offset_ms = staged->wall_offset_ms;
     store->earliest_ms = staged->earliest_ms;
+    store->bytes = staged->bytes;
     staged->databases = replaced;
     store_destroy(staged);
 }
@@ -79,6 +102,18 @@ bool store_is_empty(const struct store *store) {
         if (table_count(store->databases[db].table) > 0)
             return false;
     return true;
+}
+
+size_t store_bytes(const struct store *store) {
+    return store->bytes;
+}
+
+const struct usage_rules *store_usage_rules(const struct store *store) {
+    return &store->usage_rules;
+}
+
+void store_set_usage_rules(struct store *store, struct usage_rules rules) {
+    store->usage_rules = rules;
 }
 
 int64_t store_wall_offset_ms(const struct store *store) {
@@ -147,19 +182,22 @@ static void transfer(struct store *store, const struct change *change, struct ke
     struct key target =
         store_find(store, (unsigned)change->number, change->field, store_hash(store, change->field));
     assert(target.entry != source->entry);
+    size_t replaced_bytes = bytes_of(target.entry);
     if (target.entry != NULL)
         delete_key(store, &target);
     struct entry *entry =
         change->kind == CHANGE_COPY
             ? entry_copy(source->entry, target.name)
             : entry_rename(database_remove(&store->databases[source->db], source), target.name);
-    entry_touch(entry, now_ms);
+    usage_touch(entry, &store->usage_rules, now_ms, NULL);
     database_insert(&store->databases[target.db], &target, entry);
+    recount(store, target.db, replaced_bytes, entry_bytes(entry));
 }
 
 static void flush(struct store *store, unsigned db) {
+    store->bytes -= store->databases[db].bytes;
     database_release(&store->databases[db], store->options.reclaimer);
-    store->databases[db] = database_create(store->options.hasher, db);
+    create_database(store, db);
 }
 
 static void swap(struct store *store, unsigned db, unsigned other_db) {
@@ -168,7 +206,7 @@ static void swap(struct store *store, unsigned db, unsigned other_db) {
     store->databases[other_db] = database;
 }
 
-static void change_key(struct store *store, const struct change *change, struct key *key, uint64_t now_ms) {
+static void apply_to_key(struct store *store, const struct change *change, struct key *key, uint64_t now_ms) {
     switch (change->kind) {
     case CHANGE_SET_STRING:
         set_string(store, key, change->value, change->number);
@@ -179,6 +217,8 @@ static void change_key(struct store *store, const struct change *change, struct 
     case CHANGE_DELETE:
         if (change->cause == CAUSE_EXPIRED)
             count_expiry(&store->statistics, key->entry, now_ms);
+        else if (change->cause == CAUSE_EVICTED)
+            store->statistics.evicted_keys++;
         else if (change->cause == CAUSE_HEXPIRED_ALL && key->entry->type == VALUE_HASH)
             store->statistics.expired_fields += map_count(key->entry, NOTHING_DUE_MS);
         delete_key(store, key);
@@ -194,8 +234,17 @@ static void change_key(struct store *store, const struct change *change, struct 
     default:
         edit(store, change, key, now_ms);
     }
+}
+
+static void change_key(struct store *store, const struct change *change, struct key *key, uint64_t now_ms) {
+    size_t old_bytes = bytes_of(key->entry);
+    apply_to_key(store, change, key, now_ms);
+    recount(store, key->db, old_bytes, bytes_of(key->entry));
     if (key->entry != NULL) {
-        entry_touch(key->entry, now_ms);
+        if (old_bytes == 0)
+            usage_start(key->entry, &store->usage_rules, now_ms);
+        else
+            usage_touch(key->entry, &store->usage_rules, now_ms, NULL);
         uint64_t earliest_ms = entry_earliest_ms(key->entry);
         if (earliest_ms < store->earliest_ms)
             store->earliest_ms = earliest_ms;

@@ -7,6 +7,7 @@
 #include "node/base/worker.h"
 #include "node/store/change.h"
 #include "node/store/entry.h"
+#include "node/store/usage.h"
 
 struct store;
 
@@ -36,7 +37,7 @@ struct store_options {
 };
 
 struct store_statistics {
-    uint64_t expired_fields, expired_keys;
+    uint64_t expired_fields, expired_keys, evicted_keys;
     struct histogram expiry_lag_ms; /* From a deadline to its deletion here. */
 };
 
@@ -59,6 +60,11 @@ void store_adopt(struct store *store, struct store *staged);
 unsigned store_database_count(const struct store *store);
 struct database_summary store_summarize(const struct store *store, unsigned db, uint64_t now_ms);
 bool store_is_empty(const struct store *store);
+/* The memory that the entries, their values and the tables take. Constant time. */
+size_t store_bytes(const struct store *store);
+/* Borrowed. */
+const struct usage_rules *store_usage_rules(const struct store *store);
+void store_set_usage_rules(struct store *store, struct usage_rules rules);
 /* Unix time less group time. */
 int64_t store_wall_offset_ms(const struct store *store);
 /* Borrowed. Whoever may change the store may reset them. */

@@ -33,15 +33,21 @@ static inline bool probe_advance(struct probe *probe) {
     return probe->index != probe->home;
 }
 
-/* Leaves the probe at the bucket of an item that is in the table, and returns its slot. */
-static unsigned probe_to(struct probe *probe, const void *item) {
-    for (;;) {
+/* Leaves the probe at the item's bucket, and returns its slot; BUCKET_SLOTS if it is not in the table. */
+static unsigned probe_for(struct probe *probe, const void *item) {
+    do {
         for (slot_set slots = probe_candidates(probe); slots != 0; slots = slots_rest(slots))
             if (bucket_item(probe_bucket(probe), slots_first(slots)) == item)
                 return slots_first(slots);
-        bool has_more = probe_advance(probe);
-        assert(has_more);
-    }
+    } while (probe_advance(probe));
+    return BUCKET_SLOTS;
+}
+
+/* The same for an item that is in the table. */
+static unsigned probe_to(struct probe *probe, const void *item) {
+    unsigned slot = probe_for(probe, item);
+    assert(slot < BUCKET_SLOTS);
+    return slot;
 }
 
 struct table *table_create(const struct table_kind *kind, const struct hasher *hasher, uint64_t salt) {
@@ -93,6 +99,11 @@ void *table_find(const struct table *table, struct bytes key, uint64_t hash) {
         }
     } while (probe_advance(&probe));
     return NULL;
+}
+
+bool table_holds(const struct table *table, const void *item, uint64_t hash) {
+    struct probe probe = probe_start(table, hash);
+    return probe_for(&probe, item) < BUCKET_SLOTS;
 }
 
 void table_insert(struct table *table, void *item, uint64_t hash) {

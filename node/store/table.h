@@ -33,6 +33,8 @@ size_t table_count(const struct table *table);
 uint64_t table_hash(const struct table *table, struct bytes key);
 
 void *table_find(const struct table *table, struct bytes key, uint64_t hash);
+/* Whether an item lies at this address. Does not read it, so it may have been freed. */
+bool table_holds(const struct table *table, const void *item, uint64_t hash);
 /* No item with this key may be in the table. */
 void table_insert(struct table *table, void *item, uint64_t hash);
 /* These two do not read the old item, which may be freed already. */

@@ -3,6 +3,7 @@
 #include "node/base/integer.h"
 #include "node/commands/arguments.h"
 #include "node/commands/command_table.h"
+#include "node/commands/sort.h"
 #include "node/server/client.h"
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
@@ -284,6 +285,10 @@ static void reply_keys(struct reply *reply, const struct command *command, const
                                  (size_t)keys.step);
     if (counted_at != 0)
         count += reply_arguments(reply, argv, counted_at + 1, counted_at + (size_t)counted, 1);
+    bool may_store = (command->flags & COMMAND_KEYS_IN_OPTIONS) && (command->flags & COMMAND_WRITE);
+    size_t target = may_store ? sort_target_index(argv, argc) : 0;
+    if (target != 0)
+        count += reply_arguments(reply, argv, target, target, 1);
     reply_array_at(reply, mark, count);
 }
 

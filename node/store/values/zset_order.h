@@ -3,11 +3,6 @@
 
 #include "node/store/values/zset.h"
 
-static inline int compare_members(struct bytes a, struct bytes b) {
-    int order = memcmp(a.data, b.data, a.size < b.size ? a.size : b.size);
-    return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
-}
-
 /* Just before where this member is, or would be. */
 static inline struct zset_place place_of(struct bytes member, double score) {
     return (struct zset_place){
@@ -16,7 +11,7 @@ static inline struct zset_place place_of(struct bytes member, double score) {
 
 /* Whether a member precedes a place from which its score does not tell it apart. */
 static inline bool tie_precedes(struct bytes member, const struct zset_place *place) {
-    int order = place->compares_member ? compare_members(member, place->member) : 0;
+    int order = place->compares_member ? bytes_compare(member, place->member) : 0;
     return order < 0 || (order == 0 && place->is_after);
 }
 
