@@ -64,10 +64,11 @@ const char *packed_map_find(const struct entry *entry, struct bytes name) {
     return find(entry, &encoded);
 }
 
-static uint64_t find_earliest_ms(const struct entry *entry) {
+/* None is earlier than floor_ms, so one that has that deadline ends the search. */
+static uint64_t find_earliest_ms(const struct entry *entry, uint64_t floor_ms) {
     uint64_t earliest_ms = DEADLINE_NONE;
     const char *at = packed_map_first(entry);
-    for (size_t left = packed_map_count(entry); left > 0; left--) {
+    for (size_t left = packed_map_count(entry); left > 0 && earliest_ms > floor_ms; left--) {
         uint64_t deadline_ms;
         at = packed_map_skip(entry, at, &deadline_ms);
         if (deadline_ms < earliest_ms)
@@ -84,7 +85,7 @@ static struct entry *retime(struct entry *entry, uint64_t old_ms, uint64_t new_m
     if (new_ms < earliest_ms)
         earliest_ms = new_ms;
     else if (old_ms == earliest_ms)
-        earliest_ms = find_earliest_ms(entry);
+        earliest_ms = find_earliest_ms(entry, old_ms);
 
     size_t end = fields_end(entry);
     entry->has_timed_fields = earliest_ms != DEADLINE_NONE;

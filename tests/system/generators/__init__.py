@@ -4,23 +4,27 @@ Each family is a module with a list called MAKERS. A maker takes a Draw and retu
 step. It leaves out whatever the Redis versions from 7.0 on answer differently: plain tests pin those.
 """
 
-from generators import expiry, keys, strings
+from generators import bitmaps, expiry, hashes, keys, lists, sets, sorting, strings
 from generators.draw import Command, Draw
 
-MAKERS = [maker for family in (strings, keys, expiry) for maker in family.MAKERS]
+MAKERS = [
+    maker
+    for family in (strings, keys, expiry, hashes, lists, sets, bitmaps, sorting)
+    for maker in family.MAKERS
+]
 
 
-def step(draw):
+def step(draw, makers=MAKERS):
     """A few commands that belong together, now and then in a transaction."""
-    return _transaction(draw) if draw.chance(0.03) else _bare_step(draw)
+    return _transaction(draw, makers) if draw.chance(0.03) else _bare_step(draw, makers)
 
 
-def _bare_step(draw):
+def _bare_step(draw, makers):
     if draw.chance(0.01):
         return [Command("SELECT", draw.database())]
     if draw.chance(0.005):
         return [Command(draw.choice(["GETT", "GE", "", "get|x"]), *draw.several(draw.value))]
-    first, *rest = draw.choice(MAKERS)(draw)
+    first, *rest = draw.choice(makers)(draw)
     return [_garble(draw, first), *rest]
 
 
@@ -31,8 +35,8 @@ def _garble(draw, command):
     return Command(draw.spell(name), *arguments, agree=command.agree)
 
 
-def _transaction(draw):
-    queued = [command for _ in range(draw.randint(0, 5)) for command in _bare_step(draw)]
+def _transaction(draw, makers):
+    queued = [command for _ in range(draw.randint(0, 5)) for command in _bare_step(draw, makers)]
 
     def each_agrees(ours, theirs):
         return len(ours) == len(theirs) and all(map(Command.accepts, queued, ours, theirs))
