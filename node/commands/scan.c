@@ -41,7 +41,8 @@ static bool read_options(struct call *call, size_t first, enum scan_extras extra
         } else if (has_value && (extras & SCAN_TAKES_TYPE) && bytes_is_word(word, "type")) {
             scan->has_type = true;
             scan->type = call->argv[i + 1];
-        } else if ((extras & SCAN_TAKES_NOVALUES) && bytes_is_word(word, "novalues")) {
+        } else if (((extras & SCAN_TAKES_NOVALUES) && bytes_is_word(word, "novalues")) ||
+                   ((extras & SCAN_TAKES_NOSCORES) && bytes_is_word(word, "noscores"))) {
             scan->omits_values = true;
             i--; /* It has no argument. */
         } else if (bytes_is_word(word, "novalues")) {
@@ -73,12 +74,14 @@ bool scan_begin(struct call *call, size_t index, enum scan_extras extras, struct
 }
 
 bool scan_begin_in(struct call *call, enum value_type type, struct scan *scan, const struct entry **entry) {
+    static const enum scan_extras extras[VALUE_TYPE_COUNT] = {
+        [VALUE_HASH] = SCAN_TAKES_NOVALUES, [VALUE_ZSET] = SCAN_TAKES_NOSCORES};
     struct key key;
     if (!read_cursor(call, 2, scan) || !argument_key(call, type, FIND_READ, &key))
         return false;
     *entry = key.entry;
     /* As in Redis, the options of a scan of nothing are not checked. */
-    return key.entry == NULL || read_options(call, 3, type == VALUE_HASH ? SCAN_TAKES_NOVALUES : 0, scan);
+    return key.entry == NULL || read_options(call, 3, extras[type], scan);
 }
 
 void scan_add(struct scan *scan, struct bytes element) {

@@ -4,7 +4,7 @@
 #include "node/commands/command.h"
 
 /* The options that a command takes beside MATCH and COUNT. */
-enum scan_extras { SCAN_TAKES_TYPE = 1 << 0, SCAN_TAKES_NOVALUES = 1 << 1 };
+enum scan_extras { SCAN_TAKES_TYPE = 1 << 0, SCAN_TAKES_NOVALUES = 1 << 1, SCAN_TAKES_NOSCORES = 1 << 2 };
 
 struct scan {
     uint32_t cursor;

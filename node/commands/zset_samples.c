@@ -74,7 +74,8 @@ static bool add_if_selected(void *context, struct bytes member, double score) {
     if (pattern_selects(scan->pattern, member)) {
         char room[SCORE_MAX_TEXT_BYTES];
         scan_add(scan, member);
-        scan_add(scan, score_format(room, score));
+        if (!scan->omits_values)
+            scan_add(scan, score_format(room, score));
     }
     return true;
 }
@@ -93,7 +94,7 @@ static const struct command commands[] = {
     {"zrandmember", command_zrandmember, -2, COMMAND_READONLY, CLASS_SORTEDSET, ONE_KEY,
      "key [count [WITHSCORES]]", "Picks members at random. With a negative count, they may repeat."},
     {"zscan", command_zscan, -3, COMMAND_READONLY, CLASS_SORTEDSET, ONE_KEY,
-     "key cursor [MATCH pattern] [COUNT count]", "Lists the next few members, with their scores."},
+     "key cursor [MATCH pattern] [COUNT count] [NOSCORES]", "Lists the next few members, with their scores."},
 };
 
 const struct command_family zset_sample_commands = COMMAND_FAMILY("sorted-set", commands);

@@ -2,6 +2,8 @@
 
 import random
 
+from harness import Double, Set
+
 INT64_MAX = 2**63 - 1
 INT64_MIN = -(2**63)
 DATABASES = [0, 1, 15]
@@ -22,7 +24,7 @@ class Command:
     def accepts(self, ours, theirs):
         if ours == theirs:
             return True
-        is_data = type(ours) is type(theirs) and isinstance(ours, int | bytes | list)
+        is_data = type(ours) is type(theirs) and isinstance(ours, int | bytes | list | Set | Double)
         return is_data and self.agree is not None and self.agree(ours, theirs)
 
     def __repr__(self):
