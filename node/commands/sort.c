@@ -167,7 +167,7 @@ static bool parse_weight(struct sort *sort, struct bytes text, double *score) {
     char *end;
     errno = 0;
     *score = strtod(sort->scratch.data, &end);
-    return *end == '\0' && errno != ERANGE && !isnan(*score);
+    return end == sort->scratch.data + text.size && errno != ERANGE && !isnan(*score);
 }
 
 static bool weigh_as_numbers(struct sort *sort, struct item *items, size_t count) {
