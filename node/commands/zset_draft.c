@@ -23,6 +23,21 @@ struct zset_member *zset_draft_add(struct zset_draft *draft, struct bytes member
     return added;
 }
 
+static bool add_to_draft(void *draft, struct bytes member, double score) {
+    zset_draft_add(draft, member, score);
+    return true;
+}
+
+struct zset_draft zset_draft_of_span(const struct entry *entry, struct zset_span span) {
+    struct zset_draft draft = {0};
+    zset_visit(entry, span, add_to_draft, &draft);
+    return draft;
+}
+
+const struct zset_member *zset_draft_at(const struct zset_draft *draft, size_t index) {
+    return items_of(draft)[index].member;
+}
+
 void zset_draft_release(struct zset_draft *draft) {
     for (size_t i = 0; i < count_of(draft); i++)
         free(items_of(draft)[i].member);

@@ -11,6 +11,10 @@ struct zset_draft {
 
 /* Copies a member that the draft does not have yet. Its score may be changed through the result. */
 struct zset_member *zset_draft_add(struct zset_draft *draft, struct bytes member, double score);
+/* The caller releases the result. */
+struct zset_draft zset_draft_of_span(const struct entry *entry, struct zset_span span);
+/* Borrowed. The index counts in the order of addition. */
+const struct zset_member *zset_draft_at(const struct zset_draft *draft, size_t index);
 
 void zset_draft_release(struct zset_draft *draft);
 /* These two reply, and release the draft. */

@@ -119,11 +119,6 @@ static bool read_options(struct call *call, size_t first, struct query *query) {
     return false;
 }
 
-static bool add_to_draft(void *draft, struct bytes member, double score) {
-    zset_draft_add(draft, member, score);
-    return true;
-}
-
 static void run_query(struct call *call, struct query query) {
     size_t source_index = query.stores ? 2 : 1;
     if (!read_options(call, source_index + 3, &query) || !read_ends(call, source_index + 1, &query.range))
@@ -136,8 +131,7 @@ static void run_query(struct call *call, struct query query) {
     if (query.range.kind != BY_RANK)
         span = narrow(span, (size_t)query.offset, (size_t)query.limit);
     if (query.stores) {
-        struct zset_draft draft = {0};
-        zset_visit(source, span, add_to_draft, &draft);
+        struct zset_draft draft = zset_draft_of_span(source, span);
         zset_draft_store(&draft, call, CAUSE_ZRANGESTORE);
     } else {
         write_span(member_writer_for(call->reply, query.with_scores), source, span);

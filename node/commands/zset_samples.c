@@ -5,7 +5,7 @@
 #include "node/commands/draws.h"
 #include "node/commands/families.h"
 #include "node/commands/scan.h"
-#include "node/commands/zset_spans.h"
+#include "node/commands/zset_draft.h"
 
 /* The ranks drawn so far, in a hash table with open addressing. */
 struct taken_ranks {
@@ -50,6 +50,18 @@ static void draw_freely(struct member_writer *writer, const struct entry *entry,
         write_rank(writer, entry, random_below(random, all));
 }
 
+/* With more draws than members, one copy of the set costs less than finding each rank. */
+static void draw_from_copy(struct member_writer *writer, const struct entry *entry, size_t count,
+                           struct random *random) {
+    size_t all = zset_count(entry);
+    struct zset_draft copy = zset_draft_of_span(entry, (struct zset_span){.count = all});
+    for (size_t i = 0; i < count && !writer->reply->overflowed; i++) {
+        const struct zset_member *member = zset_draft_at(&copy, random_below(random, all));
+        write_member(writer, zset_member_name(member), member->score);
+    }
+    zset_draft_release(&copy);
+}
+
 static void command_zrandmember(struct call *call) {
     bool has_count = call->argc > 2;
     struct draw_request request = {.count = 1};
@@ -61,6 +73,8 @@ static void command_zrandmember(struct call *call) {
     struct member_writer writer = member_writer_for(call->reply, request.with_values);
     if (!has_count && key.entry == NULL)
         reply_null(call->reply);
+    else if (request.count > zset_count(key.entry))
+        draw_from_copy(&writer, key.entry, request.count, &call->keyspace->random);
     else if (!request.is_distinct)
         draw_freely(&writer, key.entry, request.count, &call->keyspace->random);
     else if (request.count < zset_count(key.entry))

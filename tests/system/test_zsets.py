@@ -47,9 +47,10 @@ def test_every_member_is_drawn_about_as_often(node, size):
     scores = fill(node, size)
     distinct = node.pipeline([("ZRANDMEMBER", "z", size // 2, "WITHSCORES")] * 200)
     assert all(len(set(pairs(reply))) == size // 2 for reply in distinct)
-    repeating = node.call("ZRANDMEMBER", "z", -100 * size, "WITHSCORES")
-    for drawn in ([word for reply in distinct for word in reply], repeating):
-        counts = Counter(pairs(drawn))
+    few = node.pipeline([("ZRANDMEMBER", "z", -size, "WITHSCORES")] * 100)
+    many = [node.call("ZRANDMEMBER", "z", -100 * size, "WITHSCORES")]
+    for replies in (distinct, few, many):
+        counts = Counter(pair for reply in replies for pair in pairs(reply))
         assert counts.keys() == scores.items()
         assert all(35 < count < 185 for count in counts.values())
 
