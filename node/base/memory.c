@@ -10,10 +10,11 @@
 #include <jemalloc/jemalloc.h>
 
 /* Huge pages spare a lookup its TLB misses, and cost nothing here because lapse never forks. Larger slabs
- * shrink the allocator's records per key. Freed pages go back to the system from a background thread. */
+ * shrink the allocator's records per key. Freed pages go back to the system from a background thread, within
+ * three seconds. */
 __attribute__((used)) const char *malloc_conf =
     "thp:always,slab_sizes:1-512:8,tcache_max:262144,tcache_nslots_large:128,"
-    "background_thread:true,max_background_threads:1";
+    "background_thread:true,max_background_threads:1,dirty_decay_ms:3000";
 
 static void ask_allocator(struct memory_usage *usage) {
     uint64_t refresh = 1;
