@@ -13,10 +13,10 @@ static const struct {
     enum command_flags flag;
     const char *name;
 } flag_names[] = {
-    {COMMAND_WRITE, "write"},     {COMMAND_READONLY, "readonly"}, {COMMAND_DENYOOM, "denyoom"},
-    {COMMAND_ADMIN, "admin"},     {COMMAND_PUBSUB, "pubsub"},     {COMMAND_NOSCRIPT, "noscript"},
-    {COMMAND_LOADING, "loading"}, {COMMAND_STALE, "stale"},       {COMMAND_FAST, "fast"},
-    {COMMAND_NO_AUTH, "no_auth"}, {COMMAND_NO_MULTI, "no_multi"}, {COMMAND_BLOCKING, "blocking"},
+    {COMMAND_WRITE, "write"},       {COMMAND_READONLY, "readonly"}, {COMMAND_DENYOOM, "denyoom"},
+    {COMMAND_ADMIN, "admin"},       {COMMAND_PUBSUB, "pubsub"},     {COMMAND_NOSCRIPT, "noscript"},
+    {COMMAND_BLOCKING, "blocking"}, {COMMAND_LOADING, "loading"},   {COMMAND_STALE, "stale"},
+    {COMMAND_FAST, "fast"},         {COMMAND_NO_AUTH, "no_auth"},   {COMMAND_NO_MULTI, "no_multi"},
 };
 
 /* A command is in a category if it has the flag or the class, or if it lacks the absent flag. */
