@@ -4,6 +4,7 @@
 #include "node/resp/reply.h"
 #include "node/store/keyspace.h"
 
+struct block_request;
 struct client;
 
 /* Borrows everything. A handler writes exactly one reply, and checks all its arguments before its first
@@ -16,6 +17,8 @@ struct call {
     struct reply *reply;
     size_t max_string_bytes; /* proto-max-bulk-len; at most MAX_STRING_BYTES. */
     struct client *client;   /* Only the server's own commands look inside. */
+    /* Behind call_block(). NULL where the call may not wait. */
+    bool (*block)(struct call *call, const struct block_request *request);
 };
 
 enum command_flags {
@@ -31,6 +34,8 @@ enum command_flags {
     COMMAND_FAST = 1 << 8,
     COMMAND_NO_AUTH = 1 << 9,
     COMMAND_NO_MULTI = 1 << 10,
+    COMMAND_BLOCKING = 1 << 11,
+    COMMAND_KEYS_IN_OPTIONS = 1 << 12, /* As in SORT. Reported as movablekeys, like counted keys. */
 
     /* For dispatch alone. */
     COMMAND_EXCLUSIVE = 1 << 16,     /* Needs the lock to itself, as every write does. */
@@ -47,20 +52,30 @@ enum command_class {
     CLASS_CONNECTION = 1 << 2,
     CLASS_TRANSACTION = 1 << 3,
     CLASS_DANGEROUS = 1 << 4,
+    CLASS_LIST = 1 << 5,
+    CLASS_SET = 1 << 6,
+    CLASS_SORTEDSET = 1 << 7,
+    CLASS_HASH = 1 << 8,
+    CLASS_BITMAP = 1 << 9,
+    CLASS_BLOCKING = 1 << 10,
 };
 
 /* The arguments that are keys. First is 0 if none is; a negative last counts from the end. */
 struct key_range {
     int first, last, step;
+    int counted_at; /* Unless 0, this argument is the number of further keys, which follow it. */
 };
 
 /* clang-format off */
-#define NO_KEYS {0, 0, 0}
-#define ONE_KEY {1, 1, 1}
-#define TWO_KEYS {1, 2, 1}
-#define ALL_KEYS {1, -1, 1}
-#define KEY_VALUE_PAIRS {1, -1, 2}
-#define SUBCOMMAND_KEY {2, 2, 1}
+#define NO_KEYS {0, 0, 0, 0}
+#define ONE_KEY {1, 1, 1, 0}
+#define TWO_KEYS {1, 2, 1, 0}
+#define ALL_KEYS {1, -1, 1, 0}
+#define KEY_VALUE_PAIRS {1, -1, 2, 0}
+#define SUBCOMMAND_KEY {2, 2, 1, 0}
+#define KEYS_THEN_TIMEOUT {1, -2, 1, 0}
+#define COUNTED_KEYS(index) {0, 0, 0, index}
+#define TARGET_AND_COUNTED_KEYS {1, 1, 1, 2}
 /* clang-format on */
 
 struct command {

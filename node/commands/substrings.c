@@ -2,17 +2,12 @@
 #include "node/commands/arguments.h"
 #include "node/commands/families.h"
 #include "node/commands/strings.h"
+#include "node/store/values/string.h"
 
 static void command_strlen(struct call *call) {
     struct key key;
     if (argument_key(call, VALUE_STRING, FIND_READ, &key))
         reply_integer(call->reply, (int64_t)string_or_empty(key.entry).size);
-}
-
-/* A negative index counts from the end, and stops at the start. */
-static size_t offset_of_index(int64_t index, size_t size) {
-    int64_t offset = index < 0 ? index + (int64_t)size : index;
-    return offset < 0 ? 0 : (size_t)offset;
 }
 
 static struct bytes slice(struct bytes string, int64_t first, int64_t last) {

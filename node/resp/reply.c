@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "node/base/integer.h"
+#include "node/base/score.h"
 
 enum { MAX_HEADER_BYTES = 1 + INTEGER_MAX_TEXT_BYTES + 2 };
 
@@ -76,6 +77,15 @@ void reply_integer(struct reply *reply, int64_t value) {
     write_header(reply, ':', value);
 }
 
+void reply_double(struct reply *reply, double value) {
+    char room[SCORE_MAX_TEXT_BYTES];
+    struct bytes text = score_format(room, value);
+    if (reply->protocol == RESP3)
+        write_line(reply, ',', text);
+    else
+        reply_bulk(reply, text);
+}
+
 void reply_bulk(struct reply *reply, struct bytes bytes) {
     char *at = reserve(reply, MAX_HEADER_BYTES + bytes.size + 2);
     if (at == NULL)
@@ -147,6 +157,10 @@ static void insert_header(struct reply *reply, size_t mark, void (*write)(struct
 
 void reply_array_at(struct reply *reply, size_t mark, size_t count) {
     insert_header(reply, mark, reply_array, count);
+}
+
+void reply_set_at(struct reply *reply, size_t mark, size_t count) {
+    insert_header(reply, mark, reply_set, count);
 }
 
 void reply_map_at(struct reply *reply, size_t mark, size_t pair_count) {

@@ -20,6 +20,7 @@ void reply_status(struct reply *reply, const char *text);
 /* The text starts with the error's code, as in "ERR syntax error". Line ends in it become spaces. */
 PRINTF_LIKE(2) void reply_error(struct reply *reply, const char *format, ...);
 void reply_integer(struct reply *reply, int64_t value);
+void reply_double(struct reply *reply, double value); /* Not NaN. */
 void reply_bulk(struct reply *reply, struct bytes bytes);
 void reply_text(struct reply *reply, const char *text); /* As a bulk string. */
 void reply_verbatim(struct reply *reply, struct bytes text);
@@ -37,6 +38,7 @@ void reply_push(struct reply *reply, size_t count);
 /* For what is counted as it is written: take a mark, write the members, then put a header before them. */
 size_t reply_mark(const struct reply *reply);
 void reply_array_at(struct reply *reply, size_t mark, size_t count);
+void reply_set_at(struct reply *reply, size_t mark, size_t count);
 void reply_map_at(struct reply *reply, size_t mark, size_t pair_count);
 /* Takes back all that was written since the mark. */
 void reply_rewind(struct reply *reply, size_t mark);

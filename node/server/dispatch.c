@@ -2,7 +2,9 @@
 
 #include "node/commands/arguments.h"
 #include "node/commands/command_table.h"
+#include "node/server/blocking.h"
 #include "node/server/connection.h"
+#include "node/server/evictor.h"
 #include "node/server/server.h"
 #include "node/server/transaction.h"
 #include "node/server/waiting.h"
@@ -39,6 +41,15 @@ static bool refuses_write(const struct call *call, enum command_flags flags) {
     return true;
 }
 
+/* Makes room first. A command that needs room is a write, and so holds the lock exclusively. */
+static bool refuses_for_memory(const struct call *call, enum command_flags flags) {
+    struct evictor *evictor = call->client->server->evictor;
+    if (!(flags & COMMAND_DENYOOM) || !UNLIKELY(evictor_is_over_limit(evictor)) || evictor_make_room(evictor))
+        return false;
+    reply_error(call->reply, "OOM command not allowed when used memory > 'maxmemory'.");
+    return true;
+}
+
 /* Writes the error if it does. */
 static bool refuses(const struct call *call, enum command_flags flags) {
     const struct client *client = call->client;
@@ -49,7 +60,7 @@ static bool refuses(const struct call *call, enum command_flags flags) {
         reply_error(call->reply, "NOAUTH Authentication required.");
     else if (UNLIKELY(client->transaction != NULL) && (call->command->flags & COMMAND_NO_MULTI))
         reply_error(call->reply, "ERR Command not allowed inside a transaction");
-    else if (UNLIKELY(refuses_write(call, flags)))
+    else if (UNLIKELY(refuses_write(call, flags) || refuses_for_memory(call, flags)))
         return true;
     else if (UNLIKELY(client->subscriber != NULL) && client->reply.protocol == RESP2 &&
              !(flags & COMMAND_SUBSCRIBED))
@@ -103,6 +114,7 @@ static void run(struct call *call) {
     call->keyspace->may_expire = (flags & COMMAND_WRITE) || (replication_is_primary(server->replication) &&
                                                              server->pause == PAUSE_NOTHING);
     client->has_written |= (flags & (COMMAND_WRITE | COMMAND_MAY_REPLICATE)) != 0;
+    call->block = blocking_begin;
     call->command->run(call);
     loop_count(client->connection->loop, COUNT_COMMANDS, !client->must_retry);
 }
@@ -142,7 +154,9 @@ void dispatch(struct call *call) {
     struct client *client = call->client;
     size_t mark = reply_mark(call->reply);
     client->last_command = call->command;
-    decide(call, mark);
+    if (!waiting_takes_over(client))
+        decide(call, mark);
+    blocking_serve(client->server->blocking, call->keyspace->now_ms);
     if (UNLIKELY(call->reply->error_count > 0)) {
         loop_count(client->connection->loop, COUNT_ERROR_REPLIES, call->reply->error_count);
         call->reply->error_count = 0;

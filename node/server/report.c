@@ -10,6 +10,7 @@
 #include "node/server/clock.h"
 #include "node/server/pubsub.h"
 #include "node/server/server.h"
+#include "node/server/waiting.h"
 #include "node/server/watches.h"
 #include "replication/status.h"
 
@@ -87,7 +88,7 @@ static void write_clients(struct report *report) {
     size_t blocked_count = 0;
     const struct client *client;
     TAILQ_FOREACH (client, &server->clients, in_server)
-        blocked_count += client->waits_for != WAITS_FOR_NOTHING;
+        blocked_count += client_is_waiting(client);
     count_field(report, "connected_clients", server->client_count);
     signed_field(report, "maxclients", server->settings.maxclients);
     count_field(report, "blocked_clients", blocked_count);
@@ -96,16 +97,20 @@ static void write_clients(struct report *report) {
     count_field(report, "total_watched_keys", watches_key_count(server->watches));
 }
 
+/* used_memory is what maxmemory limits, since operators and their tools compare the two. */
 static void write_memory(struct report *report) {
+    const struct settings *settings = &report->server->settings;
     struct memory_usage usage = memory_usage();
     struct replication_status *status = replication_status(report->server->replication);
-    size_fields(report, "used_memory", usage.allocated_bytes);
+    size_fields(report, "used_memory", store_bytes(report->server->store));
     size_fields(report, "used_memory_rss", usage.resident_bytes);
-    size_fields(report, "maxmemory", 0);
-    text_field(report, "maxmemory_policy", "noeviction");
-    if (usage.allocated_bytes > 0)
+    size_fields(report, "maxmemory", (size_t)settings->maxmemory);
+    text_field(report, "maxmemory_policy", maxmemory_policy_names[settings->maxmemory_policy]);
+    if (usage.allocated_bytes > 0) {
+        count_field(report, "allocator_allocated", usage.allocated_bytes);
         field(report, "mem_fragmentation_ratio", "%.2f",
               (double)usage.resident_bytes / (double)usage.allocated_bytes);
+    }
     count_field(report, "mem_replication_backlog", status->backlog_memory_bytes);
     text_field(report, "mem_allocator", usage.allocator);
     count_field(report, "lazyfree_pending_objects", worker_pending(report->server->reclaimer));
@@ -123,6 +128,7 @@ static void write_persistence(struct report *report) {
 static void write_expiry(struct report *report) {
     const struct store_statistics *statistics = store_statistics(report->server->store);
     count_field(report, "expired_keys", statistics->expired_keys);
+    count_field(report, "expired_subkeys", statistics->expired_fields);
     count_field(report, "expiry_lag_p50_ms", histogram_percentile(&statistics->expiry_lag_ms, 50));
     count_field(report, "expiry_lag_p99_ms", histogram_percentile(&statistics->expiry_lag_ms, 99));
     count_field(report, "expiry_lag_max_ms", statistics->expiry_lag_ms.max);
@@ -144,7 +150,7 @@ static void write_stats(struct report *report) {
     count_field(report, "sync_partial_ok", status->resumes_accepted);
     count_field(report, "sync_partial_err", status->resumes_refused);
     write_expiry(report);
-    count_field(report, "evicted_keys", 0); /* The one policy is noeviction. */
+    count_field(report, "evicted_keys", store_statistics(server->store)->evicted_keys);
     count_field(report, "evicted_clients", statistics.evicted_clients);
     count_field(report, "keyspace_hits", statistics.keyspace_hits);
     count_field(report, "keyspace_misses", statistics.keyspace_misses);
@@ -235,8 +241,8 @@ static void write_keyspace(struct report *report) {
             continue;
         char name[FIELD_NAME_BYTES];
         snprintf(name, sizeof name, "db%u", db);
-        field(report, name, "keys=%zu,expires=%zu,avg_ttl=%" PRIu64, summary.key_count, summary.timed_count,
-              summary.average_ttl_ms);
+        field(report, name, "keys=%zu,expires=%zu,avg_ttl=%" PRIu64 ",subexpiry=%zu", summary.key_count,
+              summary.timed_count, summary.average_ttl_ms, summary.timed_hash_count);
     }
 }
 

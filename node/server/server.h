@@ -1,7 +1,8 @@
 /* One node: the parts, and the lock that they share.
  *
- * The lock guards the store, the settings, the client list, the pause, the subscriptions, the watches and
- * the role. A command holds it shared, or exclusively if it is a write or COMMAND_EXCLUSIVE. */
+ * The lock guards the store, the settings, the client list, the pause, the subscriptions, the watches, the
+ * blocked clients and the role. A command holds it shared, or exclusively if it is a write or
+ * COMMAND_EXCLUSIVE. */
 #pragma once
 
 #include <sys/queue.h>
@@ -39,8 +40,10 @@ struct server {
     struct tls *tls; /* NULL without certificates. */
     struct pubsub *pubsub;
     struct watches *watches;
+    struct blocking *blocking;
     struct client_limits *limits;
     struct expirer *expirer;
+    struct evictor *evictor;
     struct upkeep *upkeep;
     struct loop **loops; /* The first is the home loop: it also accepts, expires and replicates. */
     size_t loop_count;
@@ -53,6 +56,7 @@ struct server {
     uint64_t last_client_id;
     enum pause_scope pause;
     uint64_t pause_ends_ms; /* By steady_ms(). */
+    bool is_replacing_key;  /* The last change announced cleared a key, which the next will fill. */
     bool is_stopping;
 };
 

@@ -4,8 +4,9 @@
 
 #include "node/store/database.h"
 #include "node/store/expiry.h"
+#include "node/store/lifetime.h"
 
-enum { RANDOM_CANDIDATES = 16, SCAN_STEPS_PER_KEY = 10 };
+enum { RANDOM_CANDIDATES = 16 };
 
 /* A scan hides any more due keys than this without expiring them, or it would do a mass expiry in one go. */
 static const size_t max_scanned_due_bytes = 64 * KILOBYTE;
@@ -20,8 +21,9 @@ void keyspace_release(struct keyspace *keyspace) {
     buffer_release(&keyspace->met_due);
 }
 
-static bool is_due(const struct keyspace *keyspace, const struct entry *entry) {
-    return deadline_is_due(entry->deadline_ms, keyspace->now_ms);
+/* Whether the key is due, or any field of it. */
+static bool has_due(const struct keyspace *keyspace, const struct entry *entry) {
+    return deadline_is_due(entry_earliest_ms(entry), keyspace->now_ms);
 }
 
 static void meet_due(struct keyspace *keyspace, unsigned db, const struct entry *entry) {
@@ -46,10 +48,11 @@ void keyspace_expire_met(struct keyspace *keyspace) {
 static void hide_due(struct keyspace *keyspace, struct key *key, enum find_flags flags) {
     if (flags & FIND_TO_WRITE) {
         assert(keyspace->may_expire);
-        expire_key(keyspace->store, key, keyspace->now_ms);
+        expire_met(keyspace->store, key, keyspace->now_ms);
     } else {
         meet_due(keyspace, key->db, key->entry);
-        key->entry = NULL;
+        if (entry_is_due(key->entry, keyspace->now_ms))
+            key->entry = NULL;
     }
 }
 
@@ -58,12 +61,12 @@ struct key keyspace_find_in(struct keyspace *keyspace, unsigned db, struct bytes
     bool is_hashed = name.data == keyspace->hashed_name.data && name.size == keyspace->hashed_name.size;
     struct key key = store_find(keyspace->store, db, name,
                                 is_hashed ? keyspace->hashed : store_hash(keyspace->store, name));
-    if (key.entry != NULL && UNLIKELY(is_due(keyspace, key.entry)))
+    if (key.entry != NULL && UNLIKELY(has_due(keyspace, key.entry)))
         hide_due(keyspace, &key, flags);
     if (key.entry != NULL) {
         keyspace->hits += (flags & FIND_COUNTED) != 0;
         if ((flags & FIND_TOUCH) && keyspace->touches)
-            entry_touch(key.entry, keyspace->now_ms);
+            usage_touch(key.entry, store_usage_rules(keyspace->store), keyspace->now_ms, &keyspace->random);
     } else if (flags & FIND_COUNTED) {
         keyspace->misses++;
         store_report_miss(keyspace->store, &key);
@@ -79,13 +82,11 @@ struct scan {
     struct keyspace *keyspace;
     keyspace_visitor *visit;
     void *context;
-    size_t examined;
 };
 
 static void visit_if_live(void *context, void *entry) {
     struct scan *scan = context;
-    scan->examined++;
-    if (!is_due(scan->keyspace, entry))
+    if (!entry_is_due(entry, scan->keyspace->now_ms))
         scan->visit(scan->context, entry);
     else if (scan->keyspace->met_due.size < max_scanned_due_bytes)
         meet_due(scan->keyspace, scan->keyspace->db, entry);
@@ -94,14 +95,7 @@ static void visit_if_live(void *context, void *entry) {
 uint32_t keyspace_scan(struct keyspace *keyspace, uint32_t cursor, size_t count, keyspace_visitor *visit,
                        void *context) {
     const struct table *table = store_database(keyspace->store, keyspace->db)->table;
-    struct scan scan = {keyspace, visit, context, 0};
-    /* As in Redis, a count that covers the whole database ends the scan in one call. */
-    bool is_whole = cursor == 0 && count >= table_count(table);
-    size_t steps = 0;
-    do
-        cursor = table_scan(table, cursor, visit_if_live, &scan);
-    while (cursor != 0 && (is_whole || (scan.examined < count && ++steps / SCAN_STEPS_PER_KEY < count)));
-    return cursor;
+    return table_scan_some(table, cursor, count, visit_if_live, &(struct scan){keyspace, visit, context});
 }
 
 struct draw {
@@ -143,7 +137,7 @@ int64_t keyspace_unix_from_deadline(const struct keyspace *keyspace, uint64_t de
                                                                                                 : unix_ms;
 }
 
-static void change_key(struct keyspace *keyspace, struct key *key, struct change *change) {
+void keyspace_change(struct keyspace *keyspace, struct key *key, struct change *change) {
     change->db = key->db;
     change->key = key->name;
     store_apply(keyspace->store, change, key, keyspace->now_ms);
@@ -152,11 +146,11 @@ static void change_key(struct keyspace *keyspace, struct key *key, struct change
 void keyspace_set_string(struct keyspace *keyspace, struct key *key, struct bytes value, uint64_t deadline_ms,
                          enum cause cause) {
     bool is_over = cause == CAUSE_SET_AND_EXPIRE && deadline_ms <= keyspace->now_ms;
-    change_key(keyspace, key,
-               &(struct change){.kind = CHANGE_SET_STRING,
-                                .cause = cause,
-                                .value = value,
-                                .number = is_over ? keyspace->now_ms : deadline_ms});
+    keyspace_change(keyspace, key,
+                    &(struct change){.kind = CHANGE_SET_STRING,
+                                     .cause = cause,
+                                     .value = value,
+                                     .number = is_over ? keyspace->now_ms : deadline_ms});
     if (is_over)
         expire_key(keyspace->store, key, keyspace->now_ms);
 }
@@ -164,7 +158,7 @@ void keyspace_set_string(struct keyspace *keyspace, struct key *key, struct byte
 void keyspace_write_range(struct keyspace *keyspace, struct key *key, size_t offset, struct bytes value,
                           enum cause cause) {
     assert(offset + value.size <= MAX_STRING_BYTES);
-    change_key(
+    keyspace_change(
         keyspace, key,
         &(struct change){.kind = CHANGE_WRITE_RANGE, .cause = cause, .value = value, .number = offset});
 }
@@ -175,25 +169,38 @@ void keyspace_set_deadline(struct keyspace *keyspace, struct key *key, uint64_t 
         return;
     }
     enum cause cause = deadline_ms == DEADLINE_NONE ? CAUSE_PERSIST : CAUSE_EXPIRE;
-    change_key(keyspace, key,
-               &(struct change){.kind = CHANGE_SET_DEADLINE, .cause = cause, .number = deadline_ms});
+    keyspace_change(keyspace, key,
+                    &(struct change){.kind = CHANGE_SET_DEADLINE, .cause = cause, .number = deadline_ms});
 }
 
 void keyspace_delete(struct keyspace *keyspace, struct key *key) {
-    change_key(keyspace, key, &(struct change){.kind = CHANGE_DELETE, .cause = CAUSE_DEL});
+    keyspace_change(keyspace, key, &(struct change){.kind = CHANGE_DELETE, .cause = CAUSE_DEL});
+}
+
+void keyspace_delete_if_empty(struct keyspace *keyspace, struct key *key) {
+    if (key->entry != NULL && entry_is_empty(key->entry))
+        keyspace_delete(keyspace, key);
+}
+
+void keyspace_clear_target(struct keyspace *keyspace, struct key *key, bool result_is_empty) {
+    if (key->entry != NULL)
+        keyspace_change(
+            keyspace, key,
+            &(struct change){.kind = CHANGE_DELETE, .cause = result_is_empty ? CAUSE_DEL : CAUSE_NONE});
 }
 
 void keyspace_move(struct keyspace *keyspace, struct key *source, const struct key *target,
                    enum cause cause) {
-    change_key(
+    keyspace_change(
         keyspace, source,
         &(struct change){.kind = CHANGE_MOVE, .cause = cause, .field = target->name, .number = target->db});
 }
 
 void keyspace_copy(struct keyspace *keyspace, struct key *source, const struct key *target) {
-    change_key(keyspace, source,
-               &(struct change){
-                   .kind = CHANGE_COPY, .cause = CAUSE_COPY, .field = target->name, .number = target->db});
+    keyspace_change(
+        keyspace, source,
+        &(struct change){
+            .kind = CHANGE_COPY, .cause = CAUSE_COPY, .field = target->name, .number = target->db});
 }
 
 void keyspace_flush(struct keyspace *keyspace, unsigned db) {

@@ -17,13 +17,14 @@ struct keyspace {
 
     struct bytes hashed_name; /* A name whose hash is known already, recognised by its address. */
     uint64_t hashed;
-    struct buffer met_due; /* Due keys that reads have met, for keyspace_expire_met(). */
+    struct buffer met_due; /* Keys in which reads met something due, for keyspace_expire_met(). */
 };
 
 enum find_flags {
-    FIND_COUNTED = 1 << 0,  /* Counts as a hit or a miss. */
-    FIND_TOUCH = 1 << 1,    /* Counts as an access. */
-    FIND_TO_WRITE = 1 << 2, /* A due key is deleted at once. Every change needs a key found this way. */
+    FIND_COUNTED = 1 << 0, /* Counts as a hit or a miss. */
+    FIND_TOUCH = 1 << 1,   /* Counts as an access. */
+    FIND_TO_WRITE =
+        1 << 2, /* Expires what is due: see expire_met(). Every change needs a key found this way. */
 
     FIND_PEEK = FIND_COUNTED,
     FIND_READ = FIND_COUNTED | FIND_TOUCH,
@@ -54,6 +55,14 @@ int64_t keyspace_unix_from_deadline(const struct keyspace *keyspace, uint64_t de
 
 /* Changes. A value must not point into the entry that it changes. */
 
+/* Any change to the key, which it must suit. Fills in the change's db and key. A collection that this leaves
+ * empty must be refilled or deleted before the command ends. */
+void keyspace_change(struct keyspace *keyspace, struct key *key, struct change *change);
+/* Deletes a collection that has no elements left. Does nothing to an absent key. */
+void keyspace_delete_if_empty(struct keyspace *keyspace, struct key *key);
+/* For a command that stores its result: drops what the key holds, if anything. That is announced only if the
+ * result is empty, since otherwise the command has an event of its own. */
+void keyspace_clear_target(struct keyspace *keyspace, struct key *key, bool result_is_empty);
 /* With CAUSE_SET_AND_EXPIRE, a deadline that is not in the future expires the key at once. */
 void keyspace_set_string(struct keyspace *keyspace, struct key *key, struct bytes value, uint64_t deadline_ms,
                          enum cause cause);

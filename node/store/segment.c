@@ -16,7 +16,7 @@ static unsigned buckets_for(size_t item_count) {
 
 struct segment *segment_create(uint32_t first_position, unsigned depth, size_t item_count) {
     unsigned bucket_count = buckets_for(item_count);
-    struct segment *segment = memory_allocate_lines(sizeof *segment + bucket_count * sizeof(struct bucket));
+    struct segment *segment = memory_allocate_lines(segment_size(bucket_count));
     *segment = (struct segment){
         .first_position = first_position, .bucket_count = (uint8_t)bucket_count, .depth = (uint8_t)depth};
     for (unsigned group = 0; group < SEGMENT_GROUPS; group++)
@@ -49,6 +49,19 @@ bool segment_lower_bound(struct segment *segment, unsigned bucket_index, uint64_
         return false;
     *group_bound_ms = bound_ms;
     return true;
+}
+
+bool segment_raise_bound(struct segment *segment, unsigned bucket_index, uint64_t bound_ms) {
+    unsigned group = bucket_index / GROUP_BUCKETS;
+    uint64_t old_ms = segment->buckets[bucket_index].bound_ms;
+    segment->buckets[bucket_index].bound_ms = bound_ms & BOUND_NONE;
+    if (bound_ms == old_ms || old_ms != segment->group_bounds_ms[group])
+        return false;
+    for (unsigned i = group * GROUP_BUCKETS; i < segment_group_end(segment, group); i++)
+        if (segment->buckets[i].bound_ms < bound_ms)
+            bound_ms = segment->buckets[i].bound_ms;
+    segment->group_bounds_ms[group] = bound_ms;
+    return bound_ms != old_ms;
 }
 
 unsigned segment_earliest_group(const struct segment *segment) {

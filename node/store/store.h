@@ -7,6 +7,7 @@
 #include "node/base/worker.h"
 #include "node/store/change.h"
 #include "node/store/entry.h"
+#include "node/store/usage.h"
 
 struct store;
 
@@ -36,12 +37,13 @@ struct store_options {
 };
 
 struct store_statistics {
-    uint64_t expired_keys;
+    uint64_t expired_fields, expired_keys, evicted_keys;
     struct histogram expiry_lag_ms; /* From a deadline to its deletion here. */
 };
 
 struct database_summary {
     size_t key_count, timed_count; /* Both include keys that are due but not yet deleted. */
+    size_t timed_hash_count;       /* Hashes in which a field has a deadline. */
     uint64_t average_ttl_ms;
 };
 
@@ -58,11 +60,18 @@ void store_adopt(struct store *store, struct store *staged);
 unsigned store_database_count(const struct store *store);
 struct database_summary store_summarize(const struct store *store, unsigned db, uint64_t now_ms);
 bool store_is_empty(const struct store *store);
+/* The memory that the entries, their values and the tables take. Constant time. */
+size_t store_bytes(const struct store *store);
+/* Borrowed. */
+const struct usage_rules *store_usage_rules(const struct store *store);
+void store_set_usage_rules(struct store *store, struct usage_rules rules);
 /* Unix time less group time. */
 int64_t store_wall_offset_ms(const struct store *store);
 /* Borrowed. Whoever may change the store may reset them. */
 struct store_statistics *store_statistics(struct store *store);
 
+/* For a table that a command fills with what clients chose. */
+const struct hasher *store_hasher(const struct store *store);
 uint64_t store_hash(const struct store *store, struct bytes name);
 /* Finds due keys too. */
 struct key store_find(const struct store *store, unsigned db, struct bytes name, uint64_t hash);
@@ -79,7 +88,7 @@ void store_set_recording(struct store *store, bool recording);
  * until the next call. */
 struct bytes store_take_recorded(struct store *store);
 
-/* No key's deadline is earlier than this. */
+/* No deadline of a key or a field is earlier than this. */
 uint64_t store_earliest_ms(const struct store *store);
 /* Brings store_earliest_ms() up to date, and returns the database that it stands for. */
 unsigned store_find_earliest(struct store *store);

@@ -33,15 +33,21 @@ static inline bool probe_advance(struct probe *probe) {
     return probe->index != probe->home;
 }
 
-/* Leaves the probe at the bucket of an item that is in the table, and returns its slot. */
-static unsigned probe_to(struct probe *probe, const void *item) {
-    for (;;) {
+/* Leaves the probe at the item's bucket, and returns its slot; BUCKET_SLOTS if it is not in the table. */
+static unsigned probe_for(struct probe *probe, const void *item) {
+    do {
         for (slot_set slots = probe_candidates(probe); slots != 0; slots = slots_rest(slots))
             if (bucket_item(probe_bucket(probe), slots_first(slots)) == item)
                 return slots_first(slots);
-        bool has_more = probe_advance(probe);
-        assert(has_more);
-    }
+    } while (probe_advance(probe));
+    return BUCKET_SLOTS;
+}
+
+/* The same for an item that is in the table. */
+static unsigned probe_to(struct probe *probe, const void *item) {
+    unsigned slot = probe_for(probe, item);
+    assert(slot < BUCKET_SLOTS);
+    return slot;
 }
 
 struct table *table_create(const struct table_kind *kind, const struct hasher *hasher, uint64_t salt) {
@@ -50,6 +56,10 @@ struct table *table_create(const struct table_kind *kind, const struct hasher *h
         (struct table){.multiplier = random_next(&(struct random){salt}) | 1, .kind = kind, .hasher = hasher};
     table_lay_out(table);
     return table;
+}
+
+struct table *table_create_like(const struct table *table) {
+    return table_create(table->kind, table->hasher, table->multiplier);
 }
 
 void table_destroy(struct table *table, void (*release)(void *item)) {
@@ -64,6 +74,11 @@ void table_destroy(struct table *table, void (*release)(void *item)) {
     buffer_release(&table->heap.nodes);
     free(table->directory);
     free(table);
+}
+
+size_t table_bytes(const struct table *table) {
+    return sizeof *table + (sizeof *table->directory << table->depth) + table->heap.nodes.capacity +
+           table->segment_bytes;
 }
 
 size_t table_count(const struct table *table) {
@@ -84,6 +99,11 @@ void *table_find(const struct table *table, struct bytes key, uint64_t hash) {
         }
     } while (probe_advance(&probe));
     return NULL;
+}
+
+bool table_holds(const struct table *table, const void *item, uint64_t hash) {
+    struct probe probe = probe_start(table, hash);
+    return probe_for(&probe, item) < BUCKET_SLOTS;
 }
 
 void table_insert(struct table *table, void *item, uint64_t hash) {
@@ -115,6 +135,23 @@ void table_hasten(struct table *table, const void *item, uint64_t hash) {
     struct probe probe = probe_start(table, hash);
     probe_to(&probe, item);
     if (segment_lower_bound(probe.segment, probe.index, item_bound_ms(table, item)))
+        segment_heap_update(&table->heap, probe.segment);
+}
+
+void table_tighten(struct table *table, const void *item, uint64_t hash, uint64_t old_ms, uint64_t new_ms) {
+    struct probe probe = probe_start(table, hash);
+    probe_to(&probe, item);
+    const struct bucket *bucket = probe_bucket(&probe);
+    if (bucket->bound_ms != bound_of(old_ms))
+        return;
+    bucket_prefetch_items(bucket);
+    uint64_t bound_ms = bound_of(new_ms);
+    for (slot_set slots = bucket_slots_used(bucket); slots != 0; slots = slots_rest(slots)) {
+        const void *other = bucket_item(bucket, slots_first(slots));
+        if (other != item && item_bound_ms(table, other) < bound_ms)
+            bound_ms = item_bound_ms(table, other);
+    }
+    if (segment_raise_bound(probe.segment, probe.index, bound_ms))
         segment_heap_update(&table->heap, probe.segment);
 }
 
