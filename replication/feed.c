@@ -122,7 +122,7 @@ static void receive(struct feed *feed) {
     if (count == MAX_FRAMES_PER_TURN)
         link_yield(feed->link);
     if (has_news)
-        feed->replication->host.acknowledged(feed->replication->host.context);
+        feed->replication->host.progressed(feed->replication->host.context);
 }
 
 static void on_ready(void *owner, bool is_tick) {

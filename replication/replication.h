@@ -50,8 +50,11 @@ struct replication_host {
     void (*copy_adopt)(void *context, void *copy); /* Locked. */
     void (*copy_discard)(void *context, void *copy);
 
-    /* A replica has acknowledged more of the log. */
-    void (*acknowledged)(void *context);
+    /* From any thread, unlocked: a replica or the disk has more of the log, or a snapshot has ended. */
+    void (*progressed)(void *context);
+    /* From any thread, unlocked: the folder's data has been adopted, or, with a problem, the node must stop.
+     */
+    void (*loaded)(void *context, const char *problem);
     /* Asks, from any thread, that replication_attend() be called soon. */
     void (*wake)(void *context);
     void (*report)(void *context, enum replication_severity severity, const char *message);

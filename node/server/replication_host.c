@@ -91,7 +91,7 @@ static void discard_copy(void *server, void *argument) {
     free(copy);
 }
 
-static void acknowledged(void *server) {
+static void progressed(void *server) {
     waiting_wake_all(server, WAITS_FOR_REPLICAS);
 }
 
@@ -126,7 +126,7 @@ struct replication_host replication_host_for(struct server *server) {
         .copy_load = load_copy,
         .copy_adopt = adopt_copy,
         .copy_discard = discard_copy,
-        .acknowledged = acknowledged,
+        .progressed = progressed,
         .wake = wake,
         .report = report,
     };
