@@ -87,8 +87,16 @@ static bool assign(struct settings *settings, const struct setting *setting,
     word_list_join(&list, directive->values, directive->value_count);
     /* A list may also come as one word, as in --replicaof "host port". */
     struct bytes text = directive->value_count == 1 ? directive->values[0] : buffer_bytes(&list);
+    struct buffer sum = {0};
+    if (setting->type->adds_up && text.size > 0) {
+        setting_value(setting, settings, &sum);
+        buffer_append(&sum, BYTES(" "));
+        buffer_append(&sum, text);
+        text = buffer_bytes(&sum);
+    }
     bool parsed = setting->type->parse(setting, settings, text, why) ||
                   refuse(why, " (hint: correct it, or remove it for the default, \"%s\")", setting->initial);
+    buffer_release(&sum);
     buffer_release(&list);
     return parsed;
 }

@@ -32,11 +32,16 @@ static bool has_changed(const struct rewrite *rewrite, const struct setting *set
 static void write_directive(struct rewrite *rewrite, const struct setting *setting) {
     struct buffer room = {0};
     struct bytes value = setting_value(setting, rewrite->running, &room);
+    bool is_included = rewrite->saved->origins[setting_index(setting)].is_included;
     if (setting->type == &primary_type && value.size == 0) {
         /* A primary needs no line, except to override an included file. */
-        if (!rewrite->saved->origins[setting_index(setting)].is_included)
+        if (!is_included)
             return;
         value = BYTES("no one");
+    }
+    if (setting->type->adds_up && is_included && value.size > 0) {
+        buffer_printf(&rewrite->out, "%s \"\"", setting->name);
+        buffer_append(&rewrite->out, rewrite->line_ending);
     }
     buffer_printf(&rewrite->out, "%s ", setting->name);
     if (setting->type->is_list && value.size > 0)

@@ -37,6 +37,7 @@ struct setting_type {
     /* Appends a text that parse reads back. */
     void (*format)(const struct setting *setting, const struct settings *settings, struct buffer *out);
     bool is_list;   /* Its text is any number of words, each quoted if need be. */
+    bool adds_up;   /* A directive adds to those before it, unless its value is empty. */
     bool owns_text; /* Its field starts with a pointer to free. */
 };
 

@@ -39,5 +39,5 @@ void settings_release(struct settings *settings) {
 void settings_set_primary(struct settings *settings, struct bytes host, int64_t port) {
     char *copy = memory_copy_text(host);
     free(settings->replicaof.host);
-    settings->replicaof = (struct primary_address){copy, host.size > 0 ? port : 0};
+    settings->replicaof = (struct primary_address){.host = copy, .port = host.size > 0 ? port : 0};
 }

@@ -8,6 +8,7 @@
 
 enum expire_strategy { EXPIRE_BY_DEADLINE, EXPIRE_BY_SAMPLE, EXPIRE_OFF };
 enum client_certificates { CERTIFICATES_NO, CERTIFICATES_YES, CERTIFICATES_OPTIONAL };
+enum append_fsync { APPEND_FSYNC_ALWAYS, APPEND_FSYNC_EVERYSEC, APPEND_FSYNC_NO };
 enum client_class { CLIENT_NORMAL, CLIENT_REPLICA, CLIENT_PUBSUB, CLIENT_CLASS_COUNT };
 
 /* The letters of notify-keyspace-events. */
@@ -36,6 +37,17 @@ struct output_limit {
 struct primary_address {
     char *host; /* Empty on a primary. */
     int64_t port;
+    bool is_no_one; /* The directive said so, which a missing directive does not. */
+};
+
+enum { MAX_SAVE_POINTS = 32 };
+
+/* A snapshot is due when, for any point, both so many seconds and so many changes have gone by. */
+struct save_points {
+    size_t count;
+    struct save_point {
+        int64_t seconds, changes;
+    } points[MAX_SAVE_POINTS];
 };
 
 /* Owns its texts, which are never NULL: empty means none. */
@@ -61,6 +73,11 @@ struct settings {
     enum expire_strategy active_expire_strategy;
     int64_t hz;
     unsigned notify_keyspace_events; /* Of enum event_class. */
+
+    bool appendonly, stop_writes_on_bgsave_error;
+    enum append_fsync appendfsync;
+    int64_t auto_aof_rewrite_percentage, auto_aof_rewrite_min_size;
+    struct save_points save;
 
     struct primary_address replicaof;
     char *masterauth;

@@ -157,16 +157,18 @@ static bool parse_primary(const struct setting *setting, struct settings *settin
     (void)setting;
     struct word_list list;
     bool is_pair = word_list_split(&list, text) && list.count == 2;
+    bool is_no_one = is_pair && bytes_is_word(list.words[0], "no") && bytes_is_word(list.words[1], "one");
     bool parsed = true;
     int64_t port;
-    if (text.size == 0 ||
-        (is_pair && bytes_is_word(list.words[0], "no") && bytes_is_word(list.words[1], "one")))
+    if (text.size == 0 || is_no_one)
         settings_set_primary(settings, BYTES(""), 0);
     else if (is_pair && list.words[0].size > 0 && integer_parse(list.words[1], &port) && port >= 0 &&
              port <= UINT16_MAX)
         settings_set_primary(settings, list.words[0], port);
     else
         parsed = refuse(why, "argument must be a host, a space and a port up to 65535, or 'no one'");
+    if (is_no_one)
+        settings->replicaof.is_no_one = true;
     word_list_release(&list);
     return parsed;
 }
@@ -181,6 +183,36 @@ static void format_primary(const struct setting *setting, const struct settings 
     buffer_printf(out, " %" PRId64, primary->port);
 }
 
+static bool parse_save_point(struct save_point *point, const struct bytes *words) {
+    return integer_parse(words[0], &point->seconds) && point->seconds >= 1 &&
+           integer_parse(words[1], &point->changes) && point->changes >= 0;
+}
+
+static bool parse_save_points(const struct setting *setting, struct settings *settings, struct bytes text,
+                              struct buffer *why) {
+    (void)setting;
+    struct word_list list;
+    bool parsed = word_list_split(&list, text) && list.count % 2 == 0;
+    struct save_points save = {.count = list.count / 2};
+    for (size_t i = 0; parsed && i < MIN(save.count, MAX_SAVE_POINTS); i++)
+        parsed = parse_save_point(&save.points[i], &list.words[2 * i]);
+    word_list_release(&list);
+    if (!parsed)
+        return refuse(why, "Invalid save parameters");
+    if (save.count > MAX_SAVE_POINTS)
+        return refuse(why, "there may be at most %d save points, not %zu", MAX_SAVE_POINTS, save.count);
+    settings->save = save;
+    return true;
+}
+
+static void format_save_points(const struct setting *setting, const struct settings *settings,
+                               struct buffer *out) {
+    (void)setting;
+    for (size_t i = 0; i < settings->save.count; i++)
+        buffer_printf(out, "%s%" PRId64 " %" PRId64, i > 0 ? " " : "", settings->save.points[i].seconds,
+                      settings->save.points[i].changes);
+}
+
 const struct setting_type client_memory_type = {.parse = parse_client_memory, .format = format_client_memory};
 const struct setting_type events_type = {.parse = parse_events, .format = format_events};
 const struct setting_type hz_type = {.parse = parse_hz, .format = format_integer};
@@ -188,4 +220,6 @@ const struct setting_type output_limits_type = {
     .parse = parse_output_limits, .format = format_output_limits, .is_list = true};
 const struct setting_type primary_type = {
     .parse = parse_primary, .format = format_primary, .is_list = true, .owns_text = true};
+const struct setting_type save_points_type = {
+    .parse = parse_save_points, .format = format_save_points, .is_list = true, .adds_up = true};
 const struct setting_type threads_type = {.parse = parse_threads, .format = format_integer};

@@ -3,6 +3,7 @@
 
 static const char *const log_levels[] = {"debug", "verbose", "notice", "warning", "nothing", NULL};
 static const char *const certificate_policies[] = {"no", "yes", "optional", NULL};
+static const char *const fsync_policies[] = {"always", "everysec", "no", NULL};
 static const char *const expire_strategies[] = {"deadline", "sample", "off", NULL};
 
 // clang-format off
@@ -51,7 +52,7 @@ static const struct setting table[] = {
     IMMUTABLE("databases", databases, integer, "16",
         "Number of databases.", RANGE(1, 16384)),
     PROTECTED("dir", dir, directory, ".",
-        "The node's directory, which must exist."),
+        "The folder for the log and snapshots, which must exist."),
     LIVE("loglevel", loglevel, choice, "notice",
         "Least level to log: debug, verbose, notice, warning or nothing.", .choices = log_levels),
 
@@ -74,6 +75,19 @@ static const struct setting table[] = {
     LIVE("notify-keyspace-events", notify_keyspace_events, events, "",
         "Keyspace events to publish, in Redis's letters, such as Ex."),
 
+    LIVE("appendonly", appendonly, boolean, "yes",
+        "Keep the log on disk."),
+    LIVE("appendfsync", appendfsync, choice, "everysec",
+        "When the log is synced: always, everysec or no.", .choices = fsync_policies),
+    LIVE("auto-aof-rewrite-percentage", auto_aof_rewrite_percentage, integer, "100",
+        "Compact once the log is this percentage of the snapshot's size; 0 for never.", RANGE(0, INT32_MAX)),
+    LIVE("auto-aof-rewrite-min-size", auto_aof_rewrite_min_size, memory, "64mb",
+        "Smallest log that is compacted unasked."),
+    LIVE("save", save, save_points, "",
+        "Pairs of seconds and changes after which to take a snapshot."),
+    LIVE("stop-writes-on-bgsave-error", stop_writes_on_bgsave_error, boolean, "yes",
+        "Refuse writes while there are save points and the last snapshot has failed."),
+
     IMMUTABLE("replicaof", replicaof, primary, "",
         "Host and port of the primary. The REPLICAOF command changes it.", .alias = "slaveof"),
     LIVE("masterauth", masterauth, text, "",
@@ -86,10 +100,9 @@ static const struct setting table[] = {
         "Sentinel promotes the lowest first, and never 0.", RANGE(0, INT32_MAX), .alias = "slave-priority"),
 
     /* To ignore any of these would cost data, safety or behaviour that the operator counts on. */
-    FIXED("appendonly", boolean, "no", "lapse keeps data in memory only"),
-    FIXED("save", list, "", "lapse keeps data in memory only"),
-    FIXED("shutdown-on-sigint", list, "default", "a signal stops lapse at once, with nothing saved"),
-    FIXED("shutdown-on-sigterm", list, "default", "a signal stops lapse at once, with nothing saved"),
+    FIXED("aof-load-truncated", boolean, "yes", "lapse always cuts off a torn tail"),
+    FIXED("shutdown-on-sigint", list, "default", "a signal stops lapse as a plain SHUTDOWN does"),
+    FIXED("shutdown-on-sigterm", list, "default", "a signal stops lapse as a plain SHUTDOWN does"),
     FIXED("maxmemory", memory, "0", "lapse does not limit the memory that data takes"),
     FIXED("maxmemory-policy", text, "noeviction", "lapse evicts no keys"),
     FIXED("import-mode", boolean, "no", "a primary always expires keys"),
@@ -142,13 +155,11 @@ static const struct setting table[] = {
     INERT("active-defrag-threshold-lower", integer, "10"),
     INERT("active-defrag-threshold-upper", integer, "100"), INERT("active-expire-effort", integer, "1"),
     INERT("activedefrag", boolean, "no"), INERT("activerehashing", boolean, "yes"),
-    INERT("always-show-logo", boolean, "no"), INERT("aof-load-truncated", boolean, "yes"),
+    INERT("always-show-logo", boolean, "no"),
     INERT("aof-rewrite-cpulist", text, "", .alias = "aof_rewrite_cpulist"),
     INERT("aof-rewrite-incremental-fsync", boolean, "yes"), INERT("aof-timestamp-enabled", boolean, "no"),
     INERT("aof-use-rdb-preamble", boolean, "yes"), INERT("appenddirname", text, "appendonlydir"),
-    INERT("appendfilename", text, "appendonly.aof"), INERT("appendfsync", text, "everysec"),
-    INERT("auto-aof-rewrite-min-size", memory, "67108864"),
-    INERT("auto-aof-rewrite-percentage", integer, "100"), INERT("availability-zone", text, ""),
+    INERT("appendfilename", text, "appendonly.aof"), INERT("availability-zone", text, ""),
     INERT("bgsave-cpulist", text, "", .alias = "bgsave_cpulist"),
     INERT("bio-cpulist", text, "", .alias = "bio_cpulist"),
     INERT("busy-reply-threshold", integer, "5000", .alias = "lua-time-limit"),
@@ -199,7 +210,7 @@ static const struct setting table[] = {
     INERT("set-max-intset-entries", integer, "512"), INERT("set-max-listpack-entries", integer, "128"),
     INERT("set-max-listpack-value", memory, "64"), INERT("set-proc-title", boolean, "yes"),
     INERT("shutdown-timeout", integer, "10"), INERT("slowlog-log-slower-than", integer, "10000"),
-    INERT("slowlog-max-len", integer, "128"), INERT("stop-writes-on-bgsave-error", boolean, "yes"),
+    INERT("slowlog-max-len", integer, "128"),
     INERT("stream-node-max-bytes", memory, "4096"), INERT("stream-node-max-entries", integer, "100"),
     INERT("syslog-facility", text, "local0"), INERT("syslog-ident", text, "redis"),
     INERT("tls-cluster", boolean, "no"), INERT("tls-dh-params-file", text, ""),

@@ -18,6 +18,7 @@ extern const struct setting_type events_type;
 extern const struct setting_type hz_type;
 extern const struct setting_type output_limits_type;
 extern const struct setting_type primary_type;
+extern const struct setting_type save_points_type;
 extern const struct setting_type threads_type;
 
 /* For building one type on another. */

@@ -40,6 +40,8 @@ static void values_read_back_in_one_spelling(void **state) {
          "normal 0 0 0 slave 1024 2 3 pubsub 33554432 8388608 60"},
         {"list-max-ziplist-size", "-5", "-5"},
         {"appendonly", "NO", "no"},
+        {"save", "'900 1  60 0'", "900 1 60 0"},
+        {"save", "'5 5'", "5 5"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char pair[96];
@@ -56,7 +58,9 @@ static void one_bad_pair_changes_nothing(void **state) {
         {"HZ 30", "'HZ') - duplicate parameter"},
         {"port 1", "immutable"},
         {"dir /", "protected"},
-        {"appendonly yes", "in memory only"},
+        {"cluster-enabled yes", "no cluster mode"},
+        {"save 900", "Invalid save parameters"},
+        {"save '0 1'", "Invalid save parameters"},
         {"repl-backlog-size -1", "memory value"},
         {"repl-backlog-size mb", "memory value"},
         {"repl-backlog-size 9223372036854775808", "memory value"},
@@ -72,7 +76,7 @@ static void one_bad_pair_changes_nothing(void **state) {
         assert_contains(change(*state, pairs), cases[i][1]);
         assert_int_equal(settings->hz, 10);
         assert_string_equal(settings->requirepass, "");
-        assert_string_equal(value_of(*state, "appendonly"), "no");
+        assert_string_equal(value_of(*state, "cluster-enabled"), "no");
         assert_int_equal(settings->client_output_buffer_limit[CLIENT_NORMAL].hard_bytes, GIGABYTE);
     }
 }

@@ -24,6 +24,8 @@ static void flags_take_values_as_redis_server_does(void **state) {
         {"--requirepass '#a \"b'", "requirepass", "#a \"b"},
         {"--save '' --port 1", "port", "1"},
         {"--save --port 1 --save", "port", "1"},
+        {"--save 900 1 --save '60 5 10 100'", "save", "900 1 60 5 10 100"},
+        {"--save 900 1 --save '' --save 60 5", "save", "60 5"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_string_equal(start_with(*state, cases[i][0]), "");
@@ -89,7 +91,8 @@ static void a_bad_line_is_named_with_its_cause_and_no_password(void **state) {
         {"tls-key-file-pass hunter2", "unencrypted"},
         {"rename-command CONFIG hunter2", "cannot rename"},
         {"cluster-enabled yes", "the only value it accepts is no"},
-        {"save 900 1", "the only value it accepts is \"\""},
+        {"pidfile a", "the only value it accepts is \"\""},
+        {"save 900 -1", "Invalid save parameters"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char text[64];
@@ -105,8 +108,8 @@ static void a_bad_line_is_named_with_its_cause_and_no_password(void **state) {
 }
 
 static void a_flag_can_override_a_value_that_would_be_refused(void **state) {
-    write_file("a.conf", "daemonize yes\nsave 900 1\nmaxmemory 0mb\nmaxmemory-policy NoEviction\n");
-    assert_string_equal(start_with(*state, "a.conf --daemonize no --save ''"), "");
+    write_file("a.conf", "daemonize yes\npidfile a\nmaxmemory 0mb\nmaxmemory-policy NoEviction\n");
+    assert_string_equal(start_with(*state, "a.conf --daemonize no --pidfile ''"), "");
 }
 
 static void settings_that_cannot_work_together_are_refused(void **state) {

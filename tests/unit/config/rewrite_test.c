@@ -105,8 +105,17 @@ static void a_pipe_is_neither_read_nor_replaced(void **state) {
     assert_contains(refusal(*state), "not a regular file");
 }
 
+static void save_points_do_not_add_to_those_that_they_replace(void **state) {
+    write_file("a.conf", "save 900 1\ninclude b.conf\nsave 60 5\n");
+    write_file("b.conf", "save 300 2\n");
+    assert_string_equal(start_with(*state, "a.conf"), "");
+    assert_string_equal(change(*state, "save '10 10'"), "");
+    assert_string_equal(rewritten(*state), "include b.conf\nsave \"\"\nsave 10 10\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(save_points_do_not_add_to_those_that_they_replace),
         FIXTURE_TEST(only_what_changed_is_touched),
         FIXTURE_TEST(a_windows_file_stays_one),
         FIXTURE_TEST(flags_are_saved),
