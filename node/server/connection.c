@@ -134,6 +134,7 @@ void connection_close(struct connection *connection) {
 
     pushes_deliver(connection->loop);
     connection_unschedule(connection);
+    holds_release(connection);
     connection_release_buffers(connection);
     event_free(connection->read_event);
     event_free(connection->write_event);

@@ -3,6 +3,7 @@
 
 #include "node/resp/request.h"
 #include "node/server/client.h"
+#include "node/server/holds.h"
 #include "node/server/loop.h"
 
 struct event;
@@ -27,10 +28,12 @@ struct connection {
     struct buffer input;
     size_t input_done, output_sent; /* At the front of input, and of client.reply.out. */
     size_t input_hint, output_hint; /* How much room the next buffers start with. */
+    uint64_t output_dropped;        /* Sent, and no longer in client.reply.out. */
+    struct holds holds;
     struct request_progress progress;
     struct tls_stream *tls; /* Or NULL. */
 
-    TAILQ_ENTRY(connection) in_agenda, in_waiting;
+    TAILQ_ENTRY(connection) in_agenda, in_waiting, in_holding;
     struct event *read_event, *write_event;
     struct event *timer; /* Puts it on the agenda. */
     bool is_on_tls_port, is_local;

@@ -87,10 +87,11 @@ static void send_replies(struct connection *connection) {
     struct buffer *out = &connection->client.reply.out;
     if (out->size > 0)
         connection->output_hint = out->size < largest_read_bytes ? out->size : largest_read_bytes;
-    while (connection_unsent_bytes(connection) > 0 && !connection->is_write_blocked) {
+    size_t end = connection->output_sent + holds_sendable_bytes(connection);
+    while (connection->output_sent < end && !connection->is_write_blocked) {
         size_t moved;
         enum tls_status status = write_some(connection, out->data + connection->output_sent,
-                                            connection_unsent_bytes(connection), &moved);
+                                            end - connection->output_sent, &moved);
         connection->output_sent += moved;
         loop_count(connection->loop, COUNT_OUTPUT_BYTES, moved);
         if (status == TLS_WANTS_WRITE) {
@@ -102,7 +103,9 @@ static void send_replies(struct connection *connection) {
             break;
         }
     }
+    size_t size = out->size;
     reclaim_front(out, &connection->output_sent);
+    connection->output_dropped += size - out->size;
 }
 
 /* A client that has shut its side still gets the replies to what it sent, unless that means waiting. */

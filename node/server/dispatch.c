@@ -2,6 +2,7 @@
 
 #include "node/commands/arguments.h"
 #include "node/commands/command_table.h"
+#include "node/server/access.h"
 #include "node/server/connection.h"
 #include "node/server/server.h"
 #include "node/server/transaction.h"
@@ -39,6 +40,23 @@ static bool refuses_write(const struct call *call, enum command_flags flags) {
     return true;
 }
 
+/* A node begins with a brief pause, for which clients wait rather than be refused. */
+static bool awaits_data(const struct server *server, const struct command *command) {
+    return server->persistence.is_loading && !(command->flags & COMMAND_LOADING) &&
+           server->pause != PAUSE_ALL;
+}
+
+static void explain_ban(struct server *server, struct reply *reply) {
+    struct disk_status status = disk_status(server->replication);
+    const char *problem = status.problem[0] != '\0' ? status.problem : "it has just recovered, so try again";
+    if (server->persistence.ban == BAN_LOG_FAILING)
+        reply_error(reply, "MISCONF Errors writing to the AOF file: %s", problem);
+    else
+        reply_error(reply,
+                    "MISCONF Writes are refused until a snapshot succeeds (stop-writes-on-bgsave-error): %s",
+                    problem);
+}
+
 /* Writes the error if it does. */
 static bool refuses(const struct call *call, enum command_flags flags) {
     const struct client *client = call->client;
@@ -49,8 +67,12 @@ static bool refuses(const struct call *call, enum command_flags flags) {
         reply_error(call->reply, "NOAUTH Authentication required.");
     else if (UNLIKELY(client->transaction != NULL) && (call->command->flags & COMMAND_NO_MULTI))
         reply_error(call->reply, "ERR Command not allowed inside a transaction");
+    else if (UNLIKELY(awaits_data(client->server, call->command)))
+        reply_error(call->reply, "LOADING Redis is loading the dataset in memory");
     else if (UNLIKELY(refuses_write(call, flags)))
         return true;
+    else if ((flags & COMMAND_WRITE) && UNLIKELY(client->server->persistence.ban != BAN_NONE))
+        explain_ban(client->server, call->reply);
     else if (UNLIKELY(client->subscriber != NULL) && client->reply.protocol == RESP2 &&
              !(flags & COMMAND_SUBSCRIBED))
         reply_error(
@@ -100,9 +122,10 @@ static void run(struct call *call) {
     call->keyspace->db = client->db;
     call->keyspace->touches = !client->no_touch;
     /* A transaction that starts a pause may still write after it. */
-    call->keyspace->may_expire = (flags & COMMAND_WRITE) || (replication_is_primary(server->replication) &&
-                                                             server->pause == PAUSE_NOTHING);
+    call->keyspace->may_expire = (flags & COMMAND_WRITE) || server_may_expire(server);
     client->has_written |= (flags & (COMMAND_WRITE | COMMAND_MAY_REPLICATE)) != 0;
+    if (flags & COMMAND_WRITE)
+        holds_open(client->connection);
     call->command->run(call);
     loop_count(client->connection->loop, COUNT_COMMANDS, !client->must_retry);
 }

@@ -32,6 +32,7 @@ struct loop *loop_create(struct server *server) {
     };
     assert(loop->base != NULL && loop->doorbell >= 0);
     TAILQ_INIT(&loop->agenda);
+    TAILQ_INIT(&loop->holding);
     for (size_t reason = 0; reason < WAIT_REASON_COUNT; reason++)
         TAILQ_INIT(&loop->waiting[reason]);
     loop->turn = turn_create(loop);
@@ -100,6 +101,7 @@ void loop_run(struct loop *loop) {
     loop->thread = pthread_self();
     while (!loop->is_stopping) {
         event_base_loop(loop->base, EVLOOP_ONCE | (has_work(loop) ? EVLOOP_NONBLOCK : 0));
+        loop_run_errands(loop);
         pushes_deliver(loop);
         serve_agenda(loop);
         loop_run_errands(loop);

@@ -32,12 +32,14 @@ struct loop {
     struct connection_list agenda;
     size_t agenda_count;
     struct connection_list waiting[WAIT_REASON_COUNT];
+    struct connection_list holding; /* Those with held replies. */
     bool is_stopping;
     _Atomic uint64_t counters[LOOP_COUNTER_COUNT]; /* They only grow, and only this thread writes them. */
 
     _Alignas(CACHE_LINE_BYTES) struct mailbox errands;
     struct mailbox pushes; /* See pushes.h. */
-    _Atomic size_t waiting_counts[WAIT_REASON_COUNT];
+    _Atomic size_t waiting_counts[WAIT_REASON_COUNT], holding_count;
+    _Atomic bool is_woken_for_holds;
     uint64_t counters_at_reset[LOOP_COUNTER_COUNT]; /* Under the server's lock. */
     _Atomic pthread_t thread;
     int doorbell;

@@ -3,6 +3,7 @@
 #include "node/base/memory.h"
 #include "node/server/access.h"
 #include "node/server/clock.h"
+#include "node/server/holds.h"
 #include "node/server/loop.h"
 #include "node/server/server.h"
 #include "node/server/waiting.h"
@@ -81,6 +82,7 @@ static void adopt_copy(void *context, void *argument) {
     struct copy *copy = argument;
     watches_break_all(server->watches);
     store_adopt(server->store, copy->store);
+    server->persistence.changes++;
     free(copy);
 }
 
@@ -92,7 +94,12 @@ static void discard_copy(void *server, void *argument) {
 }
 
 static void progressed(void *server) {
+    holds_wake_all(server);
     waiting_wake_all(server, WAITS_FOR_REPLICAS);
+}
+
+static void loaded(void *server, const char *problem) {
+    persistence_loaded(server, problem);
 }
 
 static void attend(struct loop *home, void *argument) {
@@ -127,6 +134,7 @@ struct replication_host replication_host_for(struct server *server) {
         .copy_adopt = adopt_copy,
         .copy_discard = discard_copy,
         .progressed = progressed,
+        .loaded = loaded,
         .wake = wake,
         .report = report,
     };

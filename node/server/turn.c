@@ -246,6 +246,14 @@ static bool has_work(const struct part *part) {
     return part->request_count > 0 || part->last.status == REQUEST_MALFORMED;
 }
 
+static void hold_replies(struct turn *turn, const struct part *part, const struct part *end) {
+    if (turn->mode == LOCK_EXCLUSIVE)
+        server_commit(turn->server);
+    for (; part < end; part++)
+        if (part->connection->holds.is_open)
+            holds_close(part->connection);
+}
+
 static void run_parts(struct turn *turn, const struct part *part, const struct part *end) {
     while (part < end && !has_work(part))
         part++;
@@ -254,9 +262,10 @@ static void run_parts(struct turn *turn, const struct part *part, const struct p
     lock(turn, turn->requests.size > 0 ? mode_for(BUFFER_ITEMS(&turn->requests, struct request)->command)
                                        : LOCK_SHARED);
     turn->started_us = steady_us();
-    for (; part < end; part++)
-        if (has_work(part))
-            run_part(turn, part);
+    for (const struct part *next = part; next < end; next++)
+        if (has_work(next))
+            run_part(turn, next);
+    hold_replies(turn, part, end);
     publish_hits(turn);
     /* Under saturation, expiry gets as much time as clients do, so that they cannot outrun it. */
     if (UNLIKELY(expirer_is_behind(turn->server->expirer, turn->keyspace.now_ms))) {
