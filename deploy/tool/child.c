@@ -1,5 +1,6 @@
 #include "deploy/tool/child.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -16,6 +17,17 @@
 
 enum { PROBE_TIMEOUT_US = 500 * 1000, SHOWN_LOG_BYTES = 2048, PORT_TEXT_BYTES = sizeof "65535" };
 
+static bool holds_files(const struct path *folder) {
+    DIR *listing = opendir(folder->text);
+    if (listing == NULL)
+        return false;
+    bool has_file = false;
+    for (const struct dirent *entry; !has_file && (entry = readdir(listing)) != NULL;)
+        has_file = entry->d_name[0] != '.';
+    closedir(listing);
+    return has_file;
+}
+
 static void execute_server(const struct child_plan *plan, const struct path *data_folder) {
     struct path certificate = path_format("%s/node.crt", plan->certificate_folder->text);
     struct path key = path_format("%s/node.key", plan->certificate_folder->text);
@@ -23,7 +35,8 @@ static void execute_server(const struct child_plan *plan, const struct path *dat
     char port[PORT_TEXT_BYTES], primary_port[PORT_TEXT_BYTES];
     snprintf(port, sizeof port, "%d", plan->port);
     snprintf(primary_port, sizeof primary_port, "%d", plan->primary_port);
-    const char *replicaof_or_end = plan->port != plan->primary_port ? "--replicaof" : NULL;
+    bool is_new_replica = plan->port != plan->primary_port && !holds_files(data_folder);
+    const char *replicaof_or_end = is_new_replica ? "--replicaof" : NULL;
     execl(plan->program->text, plan->program->text, "--port", port, "--dir", data_folder->text,
           "--tls-cert-file", certificate.text, "--tls-key-file", key.text, "--tls-ca-cert-file",
           authority.text, replicaof_or_end, "127.0.0.1", primary_port, NULL);
@@ -64,25 +77,31 @@ bool child_start(struct child *child, const struct child_plan *plan) {
     return pid > 0;
 }
 
-static bool info_says_ready(const char *info, pid_t pid) {
+static enum child_state read_info(struct child *child, const char *info) {
     /* If the port was busy, it is some other server that answers. */
     char own_id[64];
-    snprintf(own_id, sizeof own_id, "\nprocess_id:%d\r", pid);
-    return strstr(info, own_id) != NULL &&
-           (strstr(info, "\nrole:master\r") != NULL || strstr(info, "\nmaster_link_status:up\r") != NULL);
+    snprintf(own_id, sizeof own_id, "\nprocess_id:%d\r", child->pid);
+    if (strstr(info, own_id) == NULL)
+        return CHILD_SILENT;
+    if (strstr(info, "\nloading:1\r") != NULL)
+        return CHILD_LOADING;
+    static const char port_field[] = "\nmaster_port:";
+    const char *port = strstr(info, port_field);
+    child->primary_port = port != NULL ? (int)strtol(port + strlen(port_field), NULL, 10) : child->port;
+    return port == NULL || strstr(info, "\nmaster_link_status:up\r") != NULL ? CHILD_READY : CHILD_LOADED;
 }
 
-bool child_is_ready(const struct child *child) {
+enum child_state child_probe(struct child *child) {
     struct timeval timeout = {.tv_usec = PROBE_TIMEOUT_US};
     redisContext *connection = redisConnectWithTimeout("127.0.0.1", child->port, timeout);
     redisReply *info = NULL;
     if (connection != NULL && connection->err == 0 && redisSetTimeout(connection, timeout) == REDIS_OK)
         info = redisCommand(connection, "INFO");
-    bool is_ready =
-        info != NULL && info->type == REDIS_REPLY_STRING && info_says_ready(info->str, child->pid);
+    enum child_state state =
+        info != NULL && info->type == REDIS_REPLY_STRING ? read_info(child, info->str) : CHILD_SILENT;
     freeReplyObject(info);
     redisFree(connection);
-    return is_ready;
+    return state;
 }
 
 void child_signal(const struct child *child, int signal) {

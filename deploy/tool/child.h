@@ -5,24 +5,28 @@
 
 #include "deploy/tool/path.h"
 
+/* In the order in which a node goes through them. */
+enum child_state { CHILD_SILENT, CHILD_LOADING, CHILD_LOADED, CHILD_READY };
+
 struct child {
     int port;
     struct path log;
-    off_t log_start; /* Where this run's lines begin. */
-    pid_t pid;       /* 0 unless it is running. */
-    int wait_status; /* Once it has ended. */
+    off_t log_start;  /* Where this run's lines begin. */
+    pid_t pid;        /* 0 unless it is running. */
+    int wait_status;  /* Once it has ended. */
+    int primary_port; /* As last probed; its own port, for a primary. */
 };
 
 struct child_plan {
     const struct path *program, *group_folder, *certificate_folder;
     int port;
-    int primary_port; /* Its own port, for a primary. */
+    int primary_port; /* Its own port, for a primary. Only for a new node: any other remembers its role. */
 };
 
 /* Makes its data folder and log in the group's folder. Complains on failure. */
 bool child_start(struct child *child, const struct child_plan *plan);
-/* Whether it answers on its port and, if it is a replica, is in sync with its primary. */
-bool child_is_ready(const struct child *child);
+/* Asks it on its port. A replica is ready when it is in sync with its primary. */
+enum child_state child_probe(struct child *child);
 void child_signal(const struct child *child, int signal);
 /* Returns true once: at the first call after it has ended. */
 bool child_reap(struct child *child);

@@ -13,7 +13,7 @@ enum { START_PATIENCE_SECONDS = 30, STOP_PATIENCE_SECONDS = 30, POLL_NS = 10 * 1
 
 struct group {
     const struct group_plan *plan;
-    struct child *nodes; /* The primary comes first. */
+    struct child *nodes; /* By port. */
     int started_count;
     sigset_t awaited_signals;
     bool is_asked_to_stop, has_failed;
@@ -55,9 +55,12 @@ static void fail_with_log(struct group *group, const struct child *node) {
     group->has_failed = true;
 }
 
-static void await_ready(struct group *group, struct child *node) {
+/* A node may take as long as it needs to load its data. */
+static void await_state(struct group *group, struct child *node, enum child_state goal) {
     time_t deadline = steady_seconds() + START_PATIENCE_SECONDS;
-    while (should_go_on(group) && !child_is_ready(node)) {
+    for (enum child_state state; should_go_on(group) && (state = child_probe(node)) < goal;) {
+        if (state == CHILD_LOADING)
+            deadline = steady_seconds() + START_PATIENCE_SECONDS;
         pause_briefly(group);
         if (child_reap(node)) {
             child_report_end(node, "while starting");
@@ -70,7 +73,7 @@ static void await_ready(struct group *group, struct child *node) {
     }
 }
 
-/* One at a time, so that no replica dials a stranger who holds the primary's port. */
+/* One at a time, so that no new replica dials a stranger who holds the primary's port. */
 static void start_next(struct group *group) {
     const struct group_plan *plan = group->plan;
     struct child *node = &group->nodes[group->started_count];
@@ -78,21 +81,38 @@ static void start_next(struct group *group) {
                                    .group_folder = &plan->folder,
                                    .certificate_folder = &plan->certificate_folder,
                                    .port = plan->port + group->started_count,
-                                   .primary_port = plan->port};
+                                   .primary_port =
+                                       group->started_count > 0 ? group->nodes[0].primary_port : plan->port};
     if (!child_start(node, &node_plan)) {
         group->has_failed = true;
         return;
     }
     group->started_count++;
-    await_ready(group, node);
+    await_state(group, node, CHILD_LOADED);
+}
+
+static bool is_primary(const struct child *node) {
+    return node->primary_port == node->port;
+}
+
+/* After a failover, the old primary comes back as a second one. The replicas show which is meant. */
+static int primary_port(const struct group *group) {
+    for (int i = 0; i < group->started_count; i++)
+        if (!is_primary(&group->nodes[i]))
+            return group->nodes[i].primary_port;
+    return group->plan->port;
 }
 
 static void say_how_to_connect(const struct group *group) {
+    int port = primary_port(group);
     puts("lapse is up.");
-    for (int i = 0; i < group->started_count; i++)
-        printf("  %s  redis://127.0.0.1:%d  pid %d\n", i == 0 ? "primary" : "replica", group->nodes[i].port,
-               group->nodes[i].pid);
-    printf("Connect with any Redis client, such as: redis-cli -p %d\n", group->plan->port);
+    for (int i = 0; i < group->started_count; i++) {
+        const struct child *node = &group->nodes[i];
+        printf("  %s  redis://127.0.0.1:%d  pid %d%s\n", is_primary(node) ? "primary" : "replica", node->port,
+               node->pid,
+               is_primary(node) && node->port != port ? "  (a second primary: REPLICAOF joins them)" : "");
+    }
+    printf("Connect with any Redis client, such as: redis-cli -p %d\n", port);
     printf("Logs and certificates are in %s\n", group->plan->folder.text);
     puts("Press Ctrl-C to stop.");
 }
@@ -141,12 +161,17 @@ bool group_run(const struct group_plan *plan) {
     hold_signals(&group);
     while (should_go_on(&group) && group.started_count < node_count)
         start_next(&group);
+    for (int i = 0; i < group.started_count; i++)
+        await_state(&group, &group.nodes[i], CHILD_READY);
     if (should_go_on(&group)) {
         say_how_to_connect(&group);
         watch(&group);
     }
     /* Replicas first, so that none of them sees its primary vanish. */
-    for (int i = group.started_count - 1; i >= 0; i--)
+    for (int i = 0; i < group.started_count; i++)
+        if (!is_primary(&group.nodes[i]))
+            stop(&group, &group.nodes[i]);
+    for (int i = 0; i < group.started_count; i++)
         stop(&group, &group.nodes[i]);
     free(group.nodes);
     return !group.has_failed;

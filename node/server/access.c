@@ -6,7 +6,8 @@
 #include "replication/replication.h"
 
 void server_follow_role(struct server *server) {
-    store_set_recording(server->store, replication_is_primary(server->replication) &&
+    store_set_recording(server->store, !server->persistence.is_loading &&
+                                           replication_is_primary(server->replication) &&
                                            replication_is_logging(server->replication));
 }
 
@@ -18,8 +19,10 @@ void server_commit(struct server *server) {
 
 void server_lock(struct server *server, enum lock_mode mode) {
     fair_lock_acquire(server->lock, mode);
-    if (mode == LOCK_EXCLUSIVE)
+    if (mode == LOCK_EXCLUSIVE) {
         server_follow_role(server);
+        persistence_update_ban(server);
+    }
 }
 
 void server_unlock(struct server *server, enum lock_mode mode) {
@@ -35,5 +38,6 @@ uint64_t server_now_ms(const struct server *server) {
 }
 
 bool server_may_expire(const struct server *server) {
-    return replication_is_primary(server->replication) && server->pause == PAUSE_NOTHING;
+    return replication_is_primary(server->replication) && server->pause == PAUSE_NOTHING &&
+           !server->persistence.is_loading && server->persistence.ban == BAN_NONE;
 }

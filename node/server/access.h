@@ -22,5 +22,5 @@ void server_follow_role(struct server *server);
 /* These two need it in either way. */
 
 uint64_t server_now_ms(const struct server *server);
-/* Whether this node deletes due keys: it is a primary, and not paused. */
+/* Whether this node deletes due keys: it is a primary that takes writes. */
 bool server_may_expire(const struct server *server);

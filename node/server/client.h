@@ -31,6 +31,7 @@ struct client {
     const struct command *last_command; /* Or NULL. */
     uint64_t active_ms;                 /* By steady_ms(). */
     uint64_t written_offset;            /* The end of the log, at some time after a write of its own. */
+    uint64_t awaited_snapshot;          /* While SAVE waits. */
 
     /* Each is NULL while the client has none, and belongs to the module of that name. */
     struct transaction *transaction;

@@ -19,6 +19,7 @@ void server_apply_settings(struct server *server) {
     }
     struct replication_settings settings = replication_settings_of(server);
     replication_configure(server->replication, &settings);
+    persistence_apply_settings(server);
 }
 
 void server_pause(struct server *server, enum pause_scope scope, uint64_t duration_ms) {

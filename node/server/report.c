@@ -112,12 +112,56 @@ static void write_memory(struct report *report) {
     free(status);
 }
 
-/* Nothing is kept on disk, and a replica serves its old data while it loads a copy. */
+/* -1 stands for "never" in both units. */
+static int64_t seconds_from_ms(int64_t duration_ms) {
+    return duration_ms < 0 ? -1 : duration_ms / 1000;
+}
+
+static void outcome_field(struct report *report, const char *name, bool has_failed) {
+    text_field(report, name, has_failed ? "err" : "ok");
+}
+
+static void write_loading(struct report *report, const struct disk_status *disk) {
+    double share =
+        disk->load_total_bytes > 0 ? (double)disk->loaded_bytes / (double)disk->load_total_bytes : 0;
+    count_field(report, "loading_total_bytes", disk->load_total_bytes);
+    count_field(report, "loading_loaded_bytes", disk->loaded_bytes);
+    field(report, "loading_loaded_perc", "%.2f", share * 100);
+}
+
+static void write_log(struct report *report, const struct disk_status *disk) {
+    count_field(report, "aof_current_size", disk->snapshot_bytes + disk->log_bytes);
+    count_field(report, "aof_base_size", disk->snapshot_bytes);
+    count_field(report, "aof_buffer_length", disk->unwritten_bytes);
+}
+
+/* One snapshot is both of Redis's background jobs, so it shows in the fields of each. */
 static void write_persistence(struct report *report) {
-    count_field(report, "loading", 0);
-    count_field(report, "rdb_bgsave_in_progress", 0);
-    count_field(report, "aof_enabled", 0);
-    count_field(report, "aof_rewrite_in_progress", 0);
+    struct server *server = report->server;
+    struct disk_status disk = persistence_status(server);
+    const struct persistence *persistence = &server->persistence;
+    count_field(report, "loading", persistence->is_loading);
+    count_field(report, "rdb_changes_since_last_save", persistence->changes - persistence->saved_changes);
+    count_field(report, "rdb_bgsave_in_progress", disk_status_is_busy(&disk));
+    count_field(report, "rdb_last_save_time", disk.last_save_unix_s);
+    outcome_field(report, "rdb_last_bgsave_status", disk.has_last_snapshot_failed);
+    signed_field(report, "rdb_last_bgsave_time_sec", seconds_from_ms(disk.last_snapshot_ms));
+    signed_field(report, "rdb_current_bgsave_time_sec", seconds_from_ms(disk.running_snapshot_ms));
+    count_field(report, "rdb_saves", disk.snapshots_saved);
+    count_field(report, "aof_enabled", server->settings.appendonly);
+    count_field(report, "aof_rewrite_in_progress", disk_status_is_busy(&disk));
+    count_field(report, "aof_rewrite_scheduled", disk.is_snapshot_running && disk.is_snapshot_scheduled);
+    signed_field(report, "aof_last_rewrite_time_sec", seconds_from_ms(disk.last_snapshot_ms));
+    signed_field(report, "aof_current_rewrite_time_sec", seconds_from_ms(disk.running_snapshot_ms));
+    outcome_field(report, "aof_last_bgrewrite_status", disk.has_last_snapshot_failed);
+    count_field(report, "aof_rewrites", disk.snapshots_saved);
+    outcome_field(report, "aof_last_write_status", persistence->ban == BAN_LOG_FAILING);
+    if (server->settings.appendonly)
+        write_log(report, &disk);
+    if (disk.problem[0] != '\0')
+        text_field(report, "disk_problem", disk.problem);
+    if (persistence->is_loading)
+        write_loading(report, &disk);
 }
 
 static void write_expiry(struct report *report) {
@@ -155,11 +199,6 @@ static void write_stats(struct report *report) {
     count_field(report, "client_query_buffer_limit_disconnections", statistics.input_limit_disconnections);
     count_field(report, "client_output_buffer_limit_disconnections", statistics.output_limit_disconnections);
     free(status);
-}
-
-/* -1 stands for "never" in both units. */
-static int64_t seconds_from_ms(int64_t duration_ms) {
-    return duration_ms < 0 ? -1 : duration_ms / 1000;
 }
 
 static void write_link_to_primary(struct report *report, const struct replication_status *status) {

@@ -3,7 +3,6 @@
 
 #include <assert.h>
 #include <event2/event.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -23,14 +22,16 @@
 #include "node/server/watches.h"
 
 static const struct command_family *const families[] = {
-    &admin_commands,         &client_commands, &config_commands,      &connection_commands,  &info_commands,
-    &introspection_commands, &pubsub_commands, &replication_commands, &transaction_commands,
+    &admin_commands,    &client_commands,        &config_commands, &connection_commands,
+    &info_commands,     &introspection_commands, &pubsub_commands, &replication_commands,
+    &snapshot_commands, &transaction_commands,
 };
 
 static void on_changing(void *context, const struct change *change, const struct entry *entry) {
     struct server *server = context;
     watches_observe(server->watches, change, entry);
     announce_change(server, change, entry);
+    server->persistence.changes += change->kind != CHANGE_PUBLISH;
 }
 
 static void on_missed(void *server, unsigned db, struct bytes name) {
@@ -83,15 +84,28 @@ static void assemble(struct server *server) {
     server->replication = replication_create(home, &host, &replication_settings);
 }
 
-/* Every other thread has stopped, so this one may act for all the loops. */
-static void dismantle(struct server *server) {
+/* The loops have stopped, so this thread may act for them all. */
+static void run_last_errands(struct server *server) {
     for (size_t i = server->loop_count; i-- > 0;)
-        loop_run_errands(server->loops[i]);
+        while (mailbox_has_letters(&server->loops[i]->errands))
+            loop_run_errands(server->loops[i]);
+}
+
+/* Returns whether all that had to be kept is on disk. */
+static bool wind_down(struct server *server) {
+    run_last_errands(server);
     while (!TAILQ_EMPTY(&server->clients))
         connection_close(TAILQ_FIRST(&server->clients)->connection);
-    while (mailbox_has_letters(&server->loops[0]->errands))
-        loop_run_errands(server->loops[0]);
-    server->awaits_attention = true; /* Nobody is left to give it. */
+    /* Ends with the flag set and no errand behind it, so that the disk's threads can ask for no more. */
+    do
+        run_last_errands(server);
+    while (atomic_exchange(&server->awaits_attention, true));
+    bool is_kept = persistence_close(server);
+    run_last_errands(server);
+    return is_kept;
+}
+
+static void dismantle(struct server *server) {
     replication_destroy(server->replication);
     upkeep_destroy(server->upkeep);
     expirer_destroy(server->expirer);
@@ -105,15 +119,6 @@ static void dismantle(struct server *server) {
     command_table_destroy(server->commands);
     free(server->limits);
     fair_lock_destroy(server->lock);
-}
-
-static void take_role(struct server *server) {
-    const struct primary_address *primary = &server->settings.replicaof;
-    server_lock(server, LOCK_EXCLUSIVE);
-    server_apply_settings(server);
-    if (primary->host[0] != '\0')
-        replication_follow(server->replication, primary->host, (uint16_t)primary->port);
-    server_unlock(server, LOCK_EXCLUSIVE);
 }
 
 static void on_signal(evutil_socket_t number, short what, void *context) {
@@ -135,10 +140,6 @@ static void serve(struct server *server) {
                                evsignal_new(server->loops[0]->base, SIGINT, on_signal, server)};
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_add(signals[i], NULL);
-    log_line(&server->logger, LOG_NOTICE,
-             "lapse %s is ready to accept connections on port %" PRId64 ", with %zu io-threads",
-             LAPSE_VERSION, server->settings.port != 0 ? server->settings.port : server->settings.tls_port,
-             server->loop_count);
 
     pthread_t *threads = memory_allocate(server->loop_count * sizeof *threads);
     for (size_t i = 1; i < server->loop_count; i++) {
@@ -154,14 +155,13 @@ static void serve(struct server *server) {
         event_free(signals[i]);
 }
 
-static bool listen_and_serve(struct server *server) {
+static void listen_and_serve(struct server *server) {
     struct listeners *listeners = listeners_open(server);
     if (listeners == NULL)
-        return false;
-    take_role(server);
-    serve(server);
+        return;
+    if (persistence_open(server))
+        serve(server);
     listeners_close(listeners);
-    return true;
 }
 
 int server_run(struct settings *settings) {
@@ -171,14 +171,15 @@ int server_run(struct settings *settings) {
         .settings = *settings,
     };
     signal(SIGPIPE, SIG_IGN);
-    bool has_served = false;
+    bool has_ended_well = false;
     if (load_certificates(&server)) {
         assemble(&server);
-        has_served = listen_and_serve(&server);
+        listen_and_serve(&server);
+        has_ended_well = wind_down(&server);
         dismantle(&server);
     }
     if (server.tls != NULL)
         tls_destroy(server.tls);
     settings_release(&server.settings);
-    return has_served ? EXIT_SUCCESS : EXIT_FAILURE;
+    return has_ended_well ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -9,6 +9,7 @@
 #include "node/base/hasher.h"
 #include "node/base/logger.h"
 #include "node/config/settings.h"
+#include "node/server/persistence.h"
 
 #define REDIS_COMMAND_LEVEL "7.4.0"
 
@@ -54,6 +55,7 @@ struct server {
     enum pause_scope pause;
     uint64_t pause_ends_ms; /* By steady_ms(). */
     bool is_stopping;
+    struct persistence persistence;
 };
 
 /* Takes over the settings, serves until it is told to stop, and returns the exit status. */

@@ -68,6 +68,7 @@ static void on_alarm(void *context) {
     if (server->pause != PAUSE_NOTHING && now_ms >= server->pause_ends_ms)
         server_unpause(server);
     upkeep_follow_wall_clock(server, server_now_ms(server));
+    persistence_keep_save_points(server);
     measure_load(upkeep, now_ms);
     upkeep_schedule(upkeep);
     server_unlock(server, LOCK_EXCLUSIVE);

@@ -1,4 +1,5 @@
-/* The home loop's small timed duties: ending a pause, following the wall clock, and measuring the load. */
+/* The home loop's small timed duties: ending a pause, following the wall clock, keeping save points, and
+ * measuring the load. */
 #pragma once
 
 #include <stdint.h>

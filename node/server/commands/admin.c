@@ -49,10 +49,10 @@ static void command_shutdown(struct call *call) {
         reply_syntax_error(call->reply);
     } else if (options & SHUTDOWN_ABORT) {
         reply_error(call->reply, "ERR No shutdown in progress.");
-    } else if ((options & SHUTDOWN_SAVE) && !(options & SHUTDOWN_FORCE)) {
-        reply_error(call->reply, "ERR cannot SAVE: this node keeps its data in memory only "
-                                 "(hint: SHUTDOWN NOSAVE stops it without saving)");
     } else {
+        if (options & (SHUTDOWN_SAVE | SHUTDOWN_NOSAVE))
+            client->server->persistence.last_snapshot =
+                options & SHUTDOWN_SAVE ? LAST_SNAPSHOT_TAKEN : LAST_SNAPSHOT_SKIPPED;
         log_line(&client->server->logger, LOG_NOTICE, "SHUTDOWN from %s", client->address);
         server_stop(client->server);
     }

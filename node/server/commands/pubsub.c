@@ -78,9 +78,11 @@ static void command_sunsubscribe(struct call *call) {
     unsubscribe(call, SUBSCRIBED_SHARD);
 }
 
-/* A primary's message goes through the log, from which every node delivers it, the primary included. */
+/* A primary's message goes through the log, from which every node delivers it, the primary included. While
+ * the log cannot be written it would only pile up there. */
 static void publish(struct call *call, enum subscription_kind kind, enum cause cause) {
-    if (replication_is_primary(call->client->server->replication))
+    const struct server *server = call->client->server;
+    if (replication_is_primary(server->replication) && server->persistence.ban != BAN_LOG_FAILING)
         keyspace_publish(call->keyspace, call->argv[1], call->argv[2], cause);
     else
         pubsub_publish(pubsub_of(call), kind, call->argv[1], call->argv[2]);

@@ -116,32 +116,92 @@ static bool read_timeout_ms(struct call *call, size_t index, int64_t *timeout_ms
     return false;
 }
 
+static bool check_primary(struct call *call, const char *name) {
+    if (replication_is_primary(call->client->server->replication))
+        return true;
+    if (call->client->waits_for == WAITS_FOR_REPLICAS)
+        reply_error(call->reply, "UNBLOCKED force unblock from blocking operation, instance state changed "
+                                 "(master -> replica?)");
+    else
+        reply_error(call->reply, "ERR %s cannot be used with replica instances", name);
+    return false;
+}
+
+/* Brings written_offset up to date. False in a transaction whose writes are not in the log until it ends, so
+ * that nobody can have them. */
+static bool locate_writes(struct client *client) {
+    if (client->has_written && !client->is_in_exec) {
+        server_commit(client->server);
+        client->written_offset = replication_offset(client->server->replication);
+        client->has_written = false;
+    }
+    return !client->has_written;
+}
+
 static void wait_for_replicas(struct call *call) {
     struct client *client = call->client;
     struct replication *replication = client->server->replication;
-    if (!replication_is_primary(replication)) {
-        reply_error(call->reply,
-                    client->waits_for == WAITS_FOR_REPLICAS
-                        ? "UNBLOCKED force unblock from blocking operation, instance state changed "
-                          "(master -> replica?)"
-                        : "ERR WAIT cannot be used with replica instances");
-        return;
-    }
     int64_t wanted;
     int64_t timeout_ms;
-    if (!argument_integer(call, 1, &wanted) || !read_timeout_ms(call, 2, &timeout_ms))
+    if (!check_primary(call, "WAIT") || !argument_integer(call, 1, &wanted) ||
+        !read_timeout_ms(call, 2, &timeout_ms))
         return;
-    if (client->has_written && !client->is_in_exec) {
-        server_commit(client->server);
-        client->written_offset = replication_offset(replication);
-        client->has_written = false;
-    }
-    /* A transaction's writes are not in the log until it ends, so no replica can have them. */
-    int64_t count = client->has_written
-                        ? 0
-                        : (int64_t)replication_count_acknowledged(replication, client->written_offset);
+    int64_t count = locate_writes(client)
+                        ? (int64_t)replication_count_acknowledged(replication, client->written_offset)
+                        : 0;
     if (count >= wanted || !client_wait(client, WAITS_FOR_REPLICAS, (uint64_t)timeout_ms))
         reply_integer(call->reply, count);
+}
+
+/* The nodes that have synced a client's writes to disk. */
+struct disk_count {
+    int64_t local, replicas;
+};
+
+static bool read_disk_count(struct call *call, struct disk_count *wanted) {
+    if (!argument_integer(call, 1, &wanted->local))
+        return false;
+    if (wanted->local < 0 || wanted->local > 1)
+        reply_error(call->reply, "ERR value is out of range, value must between 0 and 1");
+    else if (!integer_parse(call->argv[2], &wanted->replicas) || wanted->replicas < 0)
+        reply_error(call->reply, "ERR value is out of range, must be positive");
+    else
+        return true;
+    return false;
+}
+
+static struct disk_count count_disks(struct client *client) {
+    struct replication *replication = client->server->replication;
+    if (!locate_writes(client))
+        return (struct disk_count){0};
+    return (struct disk_count){
+        .local =
+            client->server->settings.appendonly && disk_synced_offset(replication) >= client->written_offset,
+        .replicas = (int64_t)disk_count_synced_replicas(replication, client->written_offset),
+    };
+}
+
+static void wait_for_disks(struct call *call) {
+    struct client *client = call->client;
+    struct disk_count wanted;
+    int64_t timeout_ms;
+    if (!read_disk_count(call, &wanted) || !read_timeout_ms(call, 3, &timeout_ms) ||
+        !check_primary(call, "WAITAOF"))
+        return;
+    if (wanted.local > 0 && !client->server->settings.appendonly) {
+        reply_error(call->reply,
+                    "ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.");
+        return;
+    }
+    struct disk_count count = count_disks(client);
+    if (count.local < wanted.local && client->waits_for != WAITS_FOR_REPLICAS)
+        disk_request_sync(client->server->replication);
+    bool is_met = count.local >= wanted.local && count.replicas >= wanted.replicas;
+    if (!is_met && client_wait(client, WAITS_FOR_REPLICAS, (uint64_t)timeout_ms))
+        return;
+    reply_array(call->reply, 2);
+    reply_integer(call->reply, count.local);
+    reply_integer(call->reply, count.replicas);
 }
 
 #define REPLICAOF_FLAGS (COMMAND_ADMIN | COMMAND_NOSCRIPT | COMMAND_STALE | COMMAND_EXCLUSIVE)
@@ -179,6 +239,14 @@ static const struct command commands[] = {
      {0},
      "numreplicas timeout",
      "Waits until that many replicas have this connection's writes."},
+    {"waitaof",
+     wait_for_disks,
+     4,
+     COMMAND_EXCLUSIVE,
+     CLASS_CONNECTION,
+     {0},
+     "numlocal numreplicas timeout",
+     "Waits until this node and that many replicas have synced this connection's writes to disk."},
 };
 
 const struct command_family replication_commands = COMMAND_FAMILY("server", commands);

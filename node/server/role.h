@@ -1,0 +1,7 @@
+/* The role that a node starts in. The replicaof directive decides if there is one, and else the folder. */
+#pragma once
+
+struct server;
+
+/* Once the folder is loaded, with the lock held exclusively. Leaves the role and the setting in agreement. */
+void role_settle(struct server *server);
