@@ -14,6 +14,7 @@ enum { CHUNK_BYTES = 64 * 1024, FIRST_RING_SLOTS = 16 };
 struct backlog {
     pthread_mutex_t mutex;
     size_t limit_bytes;
+    uint64_t kept_offset;
     _Atomic uint64_t start, end;
     uint64_t oversized_offset, oversized_bytes; /* The record that does not count. */
 
@@ -86,7 +87,7 @@ static void trim(struct backlog *backlog) {
         uint8_t header[RECORD_HEADER_BYTES];
         copy_out(backlog, start, header, sizeof header);
         uint64_t next = start + record_size(header);
-        if (counted_bytes_from(backlog, next) < backlog->limit_bytes)
+        if (next > backlog->kept_offset || counted_bytes_from(backlog, next) < backlog->limit_bytes)
             break;
         start = next;
     }
@@ -99,7 +100,7 @@ struct backlog *backlog_create(size_t limit_bytes) {
     pthread_mutex_init(&backlog->mutex, NULL);
     backlog->ring_slots = FIRST_RING_SLOTS;
     backlog->ring = allocate_zeroed(FIRST_RING_SLOTS * sizeof *backlog->ring);
-    backlog_set_limit(backlog, limit_bytes);
+    backlog_set_limit(backlog, limit_bytes, UINT64_MAX);
     return backlog;
 }
 
@@ -110,8 +111,9 @@ void backlog_destroy(struct backlog *backlog) {
     free(backlog);
 }
 
-void backlog_set_limit(struct backlog *backlog, size_t limit_bytes) {
+void backlog_set_limit(struct backlog *backlog, size_t limit_bytes, uint64_t kept_offset) {
     pthread_mutex_lock(&backlog->mutex);
+    backlog->kept_offset = kept_offset;
     backlog->limit_bytes = MAX(limit_bytes, 1);
     trim(backlog);
     pthread_mutex_unlock(&backlog->mutex);
@@ -134,7 +136,7 @@ void backlog_append(struct backlog *backlog, const uint8_t header[RECORD_HEADER_
     add_chunks_up_to(backlog, offset + size);
     copy_in(backlog, offset, header, RECORD_HEADER_BYTES);
     copy_in(backlog, offset + RECORD_HEADER_BYTES, payload, size - RECORD_HEADER_BYTES);
-    atomic_store_explicit(&backlog->end, offset + size, memory_order_release);
+    backlog->end = offset + size;
     if (size > backlog->limit_bytes) {
         backlog->oversized_offset = offset;
         backlog->oversized_bytes = size;
@@ -151,6 +153,20 @@ bool backlog_read(struct backlog *backlog, uint64_t offset, uint8_t *room, size_
         copy_out(backlog, offset, room, size);
     pthread_mutex_unlock(&backlog->mutex);
     return is_held;
+}
+
+size_t backlog_lend(struct backlog *backlog, uint64_t offset, uint64_t end, struct iovec *runs,
+                    size_t max_runs) {
+    size_t count = 0;
+    pthread_mutex_lock(&backlog->mutex);
+    assert(offset >= backlog->kept_offset && offset >= backlog->start && end <= backlog->end);
+    for (; offset < end && count < max_runs; offset += runs[count++].iov_len) {
+        uint8_t *bytes = NULL;
+        runs[count].iov_len = locate(backlog, offset, end - offset, &bytes);
+        runs[count].iov_base = bytes;
+    }
+    pthread_mutex_unlock(&backlog->mutex);
+    return count;
 }
 
 uint64_t backlog_start(const struct backlog *backlog) {

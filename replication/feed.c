@@ -8,6 +8,8 @@
 
 #include "replication/admission.h"
 #include "replication/allocate.h"
+#include "replication/disk/archive.h"
+#include "replication/disk/hooks.h"
 #include "replication/feed_output.h"
 #include "replication/machine.h"
 
@@ -35,6 +37,7 @@ static void admit(struct feed *feed, const struct hello *hello, enum sync_verdic
     dismiss_older_links(feed);
     feed->is_admitted = true;
     feed->seen_end_offset = backlog_end(replication->backlog);
+    feed->needed_offset = verdict == SYNC_RESUME ? hello->request.position.offset : feed->seen_end_offset;
     if (verdict == SYNC_RESUME) {
         replication->resumes_accepted++;
         feed->phase = FEED_SENDING_LOG;
@@ -61,8 +64,7 @@ static void on_hello(struct feed *feed, const struct hello *hello) {
         .is_primary = replication->is_primary,
         .password = replication->password,
         .history = &replication->history,
-        .log = {replication->is_logging, backlog_start(replication->backlog),
-                backlog_end(replication->backlog)},
+        .log = {replication->is_logging, archive_start(replication->disk), backlog_end(replication->backlog)},
     };
     struct admission admission = admission_decide(&self, hello);
     feed->port = hello->listening_port;
@@ -80,7 +82,8 @@ static void on_hello(struct feed *feed, const struct hello *hello) {
                       feed->port, admission.reason);
 }
 
-static void on_acknowledgement(struct feed *feed, uint64_t offset) {
+static void on_acknowledgement(struct feed *feed, const struct acknowledgement *acknowledgement) {
+    uint64_t offset = acknowledgement->offset;
     if (offset < feed->acknowledged_offset || offset > feed->next_offset) {
         link_refuse(feed->link,
                     "the replica acknowledged offset %" PRIu64 ", outside %" PRIu64 " to %" PRIu64, offset,
@@ -88,6 +91,9 @@ static void on_acknowledgement(struct feed *feed, uint64_t offset) {
         return;
     }
     feed->acknowledged_offset = offset;
+    feed->needed_offset = offset;
+    feed->synced_offset = MIN(acknowledgement->synced_offset, offset);
+    feed->keeps_log = acknowledgement->keeps_log;
     if (!feed->has_acknowledged) {
         feed->has_acknowledged = true;
         reporter_forget(&feed->replication->reporter);
@@ -113,9 +119,12 @@ static void receive(struct feed *feed) {
         } else if (frame.kind == FRAME_PING && feed->phase != FEED_AWAITING_HELLO) {
             on_ping(feed, frame.sample.local_us);
         } else if (frame.kind == FRAME_ACKNOWLEDGEMENT && feed->phase == FEED_SENDING_LOG) {
-            on_acknowledgement(feed, frame.offset);
+            on_acknowledgement(feed, &frame.acknowledgement);
             has_news = true;
         } else {
+            /* Segments are sent unchecked. If the replica objects to one, it must not be sent again. */
+            if (frame.kind == FRAME_REFUSAL && feed->needed_offset < feed->fetched_offset)
+                archive_distrust(feed->replication->disk, feed->fetched_offset);
             link_reject(feed->link, &frame);
         }
     }
@@ -127,7 +136,8 @@ static void receive(struct feed *feed) {
 
 static void on_ready(void *owner, bool is_tick) {
     struct feed *feed = owner;
-    if (!feed->is_dismissed)
+    link_set_paused(feed->link, disk_is_loading(feed->replication->disk));
+    if (!feed->is_dismissed && !link_is_paused(feed->link))
         receive(feed);
     unsigned timeout_s = feed->replication->timeout_s;
     if (is_tick)
@@ -145,6 +155,7 @@ void feed_open(struct replication *replication, int socket, struct tls_stream *s
         getnameinfo((struct sockaddr *)&address, size, feed->address, sizeof feed->address, NULL, 0,
                     NI_NUMERICHOST) != 0)
         snprintf(feed->address, sizeof feed->address, "?");
+    replication->link_count++;
     lock_host(replication);
     TAILQ_INSERT_TAIL(&replication->feeds, feed, entry);
     unlock_host(replication);
@@ -175,6 +186,9 @@ void feed_destroy(struct feed *feed) {
     if (feed->snapshot != NULL)
         replication->host.snapshot_close(replication->host.context, feed->snapshot);
     unlock_host(replication);
+    replication->link_count--;
+    if (feed->fetch != NULL)
+        fetch_destroy(feed->fetch);
     link_destroy(feed->link);
     free(feed);
 }

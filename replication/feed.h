@@ -18,7 +18,9 @@ struct feed {
 
     /* Written by the home thread, for any thread to read. */
     atomic_bool has_acknowledged; /* Only then does the replica have our data. */
-    _Atomic uint64_t acknowledged_offset;
+    atomic_bool keeps_log;
+    _Atomic uint64_t acknowledged_offset, synced_offset;
+    _Atomic uint64_t needed_offset; /* It may yet ask for the log from here on. */
 
     /* The home thread's. */
     struct replication *replication;
@@ -26,6 +28,8 @@ struct feed {
     enum feed_phase phase;
     uint64_t next_offset;     /* To be sent, once the phase is FEED_SENDING_LOG. */
     uint64_t seen_end_offset; /* The end of the log in this feed's last turn. */
+    struct fetch *fetch;      /* Of the bytes at next_offset, if the backlog lacks them. */
+    uint64_t fetched_offset;  /* The end of what it has been sent from segments. */
     bool owes_pong;
     struct clock_sample pong;
     void *snapshot;

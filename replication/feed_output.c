@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "replication/disk/archive.h"
+#include "replication/disk/hooks.h"
 #include "replication/feed.h"
 #include "replication/machine.h"
 
@@ -16,7 +18,7 @@ static size_t room_in_batch(const struct feed *feed) {
 
 static void refuse_for_overrun(struct feed *feed) {
     struct backlog *backlog = feed->replication->backlog;
-    uint64_t start = backlog_start(backlog);
+    uint64_t start = archive_start(feed->replication->disk);
     uint64_t end = backlog_end(backlog);
     link_refuse(feed->link,
                 "the replica fell %" PRIu64 " bytes behind and the backlog holds only %" PRIu64
@@ -24,19 +26,41 @@ static void refuse_for_overrun(struct feed *feed) {
                 end - feed->next_offset, end - start);
 }
 
+/* Returns whether there is more to queue now. If not, the archive's thread wakes the feed. */
+static bool queue_fetched(struct feed *feed) {
+    struct payload bytes;
+    if (!fetch_poll(feed->fetch, &bytes))
+        return false;
+    if (bytes.size > 0) {
+        struct frame slice = {
+            .kind = FRAME_LOG_SLICE, .offset = feed->next_offset, .attachment_size = bytes.size};
+        memcpy(link_queue(feed->link, &slice), bytes.data, bytes.size);
+        feed->fetched_offset = feed->next_offset += bytes.size;
+    } else {
+        archive_distrust(feed->replication->disk, feed->next_offset + 1);
+        refuse_for_overrun(feed);
+    }
+    fetch_destroy(feed->fetch);
+    feed->fetch = NULL;
+    return bytes.size > 0;
+}
+
 /* Returns whether there is more to queue. */
 static bool queue_log(struct feed *feed) {
-    struct backlog *backlog = feed->replication->backlog;
-    uint64_t unsent = backlog_end(backlog) - feed->next_offset;
+    if (feed->fetch != NULL)
+        return queue_fetched(feed);
+    struct replication *replication = feed->replication;
+    uint64_t end = disk_feedable_offset(replication->disk);
+    uint64_t unsent = end - MIN(feed->next_offset, end);
     size_t room = room_in_batch(feed);
     size_t size = MIN(unsent, room);
     if (size == 0)
         return unsent > 0;
     size_t queued = link_queued_bytes(feed->link);
     struct frame slice = {.kind = FRAME_LOG_SLICE, .offset = feed->next_offset, .attachment_size = size};
-    if (!backlog_read(backlog, feed->next_offset, link_queue(feed->link, &slice), size)) {
+    if (!backlog_read(replication->backlog, feed->next_offset, link_queue(feed->link, &slice), size)) {
         link_unqueue(feed->link, queued);
-        refuse_for_overrun(feed);
+        feed->fetch = fetch_start(replication->disk, feed->next_offset, size);
         return false;
     }
     feed->next_offset += size;
@@ -81,16 +105,20 @@ static void end_snapshot(struct feed *feed) {
     link_queue(feed->link, &(struct frame){.kind = FRAME_SNAPSHOT_END, .offset = feed->next_offset});
 }
 
-static void queue_snapshot(struct feed *feed, uint64_t turn_end_us) {
+/* Returns whether there is more to queue. The copy is not to be adopted before we have written all of it. */
+static bool queue_snapshot(struct feed *feed, uint64_t turn_end_us) {
     do {
         if (feed->piece.size > 0)
             queue_piece(feed);
-        else if (feed->is_last_piece)
+        else if (!feed->is_last_piece)
+            read_piece(feed);
+        else if (disk_feedable_offset(feed->replication->disk) >= feed->next_offset)
             end_snapshot(feed);
         else
-            read_piece(feed);
+            return false;
     } while (feed->phase == FEED_SENDING_SNAPSHOT && link_problem(feed->link) == NULL &&
              room_in_batch(feed) > 0 && (feed->piece.size > 0 || machine_steady_us() < turn_end_us));
+    return true;
 }
 
 /* Returns whether there is more to queue. */
@@ -98,21 +126,19 @@ static bool queue_batch(struct feed *feed, uint64_t turn_end_us) {
     if (feed->owes_pong)
         link_queue(feed->link, &(struct frame){.kind = FRAME_PONG, .sample = feed->pong});
     feed->owes_pong = false;
-    if (feed->phase == FEED_SENDING_LOG)
-        return queue_log(feed);
-    queue_snapshot(feed, turn_end_us);
-    return true;
+    return feed->phase == FEED_SENDING_LOG ? queue_log(feed) : queue_snapshot(feed, turn_end_us);
 }
 
 void feed_send(struct feed *feed) {
     struct backlog *backlog = feed->replication->backlog;
-    if (feed->phase == FEED_SENDING_LOG && feed->next_offset < backlog_start(backlog))
+    if (feed->phase == FEED_SENDING_LOG && feed->next_offset < backlog_start(backlog) &&
+        feed->next_offset < archive_start(feed->replication->disk))
         refuse_for_overrun(feed);
 
     /* A turn lasts until it has sent what clients wrote since the last one. Were it only timed, busy clients
      * could leave behind a replica that is well able to keep up. */
-    uint64_t end_offset = backlog_end(backlog);
-    uint64_t owed_bytes = end_offset - feed->seen_end_offset;
+    uint64_t end_offset = disk_feedable_offset(feed->replication->disk);
+    uint64_t owed_bytes = end_offset - MIN(feed->seen_end_offset, end_offset);
     feed->seen_end_offset = end_offset;
     uint64_t turn_end_us = machine_steady_us() + LINK_TURN_US;
 

@@ -95,6 +95,11 @@ struct follower *follower_start(struct replication *replication, uint64_t genera
     return follower;
 }
 
+void follower_attend(struct follower *follower) {
+    if (follower->intake != NULL)
+        intake_attend(follower->intake);
+}
+
 void follower_destroy(struct follower *follower) {
     if (follower == NULL)
         return;

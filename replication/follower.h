@@ -7,4 +7,6 @@ struct follower;
 
 /* It changes nothing once the generation is past. The caller owns the result. */
 struct follower *follower_start(struct replication *replication, uint64_t generation);
+/* The disk has moved on. */
+void follower_attend(struct follower *follower);
 void follower_destroy(struct follower *follower);

@@ -47,15 +47,21 @@ struct welcome {
     uint64_t group_time_us;
 };
 
+struct acknowledgement {
+    uint64_t offset, synced_offset;
+    bool keeps_log;
+};
+
 struct frame {
     enum frame_kind kind;
     size_t attachment_size;
     union {
         struct hello hello;
         struct welcome welcome;
+        struct acknowledgement acknowledgement;
         char reason[REASON_BYTES];  /* Refusal */
         bool ends_piece;            /* Snapshot slice */
-        uint64_t offset;            /* Snapshot end, log slice, acknowledgement */
+        uint64_t offset;            /* Snapshot end, log slice */
         struct clock_sample sample; /* Ping (local_us only), pong */
     };
 };

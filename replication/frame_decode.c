@@ -6,10 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "proto/link.pb-c.h"
-
-/* Offsets and times stay below this, so that no sum of them overflows. */
-#define MAX_NUMBER (UINT64_C(1) << 62)
+#include "replication/wire.h"
 
 /* A message that needs more than this is not one of ours. */
 struct arena {
@@ -30,21 +27,6 @@ static void arena_free(void *context, void *block) {
     (void)context, (void)block;
 }
 
-static bool take_bytes(ProtobufCBinaryData field, uint8_t *room, size_t size) {
-    if (field.len == size)
-        memcpy(room, field.data, size);
-    return field.len == size;
-}
-
-static bool take_id(ProtobufCBinaryData field, struct id *id) {
-    return take_bytes(field, id->bytes, ID_BYTES);
-}
-
-static bool take_number(uint64_t field, uint64_t *number) {
-    *number = field;
-    return field < MAX_NUMBER;
-}
-
 static bool take_hello(const Wire__Hello *message, struct hello *hello) {
     *hello = (struct hello){.version = message->version};
     if (hello->version != LINK_VERSION)
@@ -52,33 +34,22 @@ static bool take_hello(const Wire__Hello *message, struct hello *hello) {
     struct sync_request *request = &hello->request;
     hello->listening_port = (uint16_t)message->listening_port;
     hello->password.is_set =
-        take_bytes(message->password_digest, hello->password.digest, PASSWORD_DIGEST_BYTES);
-    request->requires_history = take_id(message->required_history_id, &request->required_history_id);
+        wire_take_bytes(message->password_digest, hello->password.digest, PASSWORD_DIGEST_BYTES);
+    request->requires_history = wire_take_id(message->required_history_id, &request->required_history_id);
     return message->listening_port <= UINT16_MAX &&
            (hello->password.is_set || message->password_digest.len == 0) &&
            (request->requires_history || message->required_history_id.len == 0) &&
-           take_id(message->node_id, &hello->node_id) &&
-           take_id(message->epoch_id, &request->position.epoch_id) &&
-           take_number(message->offset, &request->position.offset);
+           wire_take_id(message->node_id, &hello->node_id) &&
+           wire_take_id(message->epoch_id, &request->position.epoch_id) &&
+           wire_take_number(message->offset, &request->position.offset);
 }
 
 static bool take_welcome(const Wire__Welcome *message, struct welcome *welcome) {
     struct history *history = &welcome->history;
-    if (message->n_epochs == 0 || message->n_epochs > HISTORY_MAX_EPOCHS)
-        return false;
-    history->epoch_count = message->n_epochs;
-    for (size_t i = 0; i < history->epoch_count; i++) {
-        struct epoch *epoch = &history->epochs[i];
-        if (!take_number(message->epochs[i]->number, &epoch->number) ||
-            !take_id(message->epochs[i]->id, &epoch->id) ||
-            !take_number(message->epochs[i]->start_offset, &epoch->start_offset))
-            return false;
-        if (i > 0 && (epoch->number <= epoch[-1].number || epoch->start_offset < epoch[-1].start_offset))
-            return false;
-    }
     welcome->is_full_sync = message->is_full_sync;
-    return take_id(message->history_id, &history->id) &&
-           take_number(message->group_time_us, &welcome->group_time_us);
+    return wire_take_epochs(message->epochs, message->n_epochs, history) &&
+           wire_take_id(message->history_id, &history->id) &&
+           wire_take_number(message->group_time_us, &welcome->group_time_us);
 }
 
 static bool take_body(const Wire__Frame *message, struct frame *frame) {
@@ -99,20 +70,23 @@ static bool take_body(const Wire__Frame *message, struct frame *frame) {
         return true;
     case WIRE__FRAME__BODY_SNAPSHOT_END:
         frame->kind = FRAME_SNAPSHOT_END;
-        return take_number(message->snapshot_end->offset, &frame->offset);
+        return wire_take_number(message->snapshot_end->offset, &frame->offset);
     case WIRE__FRAME__BODY_LOG_SLICE:
         frame->kind = FRAME_LOG_SLICE;
-        return take_number(message->log_slice->offset, &frame->offset);
+        return wire_take_number(message->log_slice->offset, &frame->offset);
     case WIRE__FRAME__BODY_ACKNOWLEDGEMENT:
         frame->kind = FRAME_ACKNOWLEDGEMENT;
-        return take_number(message->acknowledgement->offset, &frame->offset);
+        frame->acknowledgement.keeps_log = message->acknowledgement->keeps_log;
+        return wire_take_number(message->acknowledgement->offset, &frame->acknowledgement.offset) &&
+               wire_take_number(message->acknowledgement->synced_offset,
+                                &frame->acknowledgement.synced_offset);
     case WIRE__FRAME__BODY_PING:
         frame->kind = FRAME_PING;
-        return take_number(message->ping->sent_us, &frame->sample.local_us);
+        return wire_take_number(message->ping->sent_us, &frame->sample.local_us);
     case WIRE__FRAME__BODY_PONG:
         frame->kind = FRAME_PONG;
-        return take_number(message->pong->ping_sent_us, &frame->sample.local_us) &&
-               take_number(message->pong->group_time_us, &frame->sample.group_us);
+        return wire_take_number(message->pong->ping_sent_us, &frame->sample.local_us) &&
+               wire_take_number(message->pong->group_time_us, &frame->sample.group_us);
     default:
         return false;
     }

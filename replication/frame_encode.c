@@ -4,14 +4,14 @@
 #include <endian.h>
 #include <string.h>
 
-#include "proto/link.pb-c.h"
+#include "replication/wire.h"
 
 /* Room for whichever body a frame has. */
 union body {
     Wire__Hello hello;
     struct welcome_body {
         Wire__Welcome message;
-        Wire__Epoch epochs[HISTORY_MAX_EPOCHS], *list[HISTORY_MAX_EPOCHS];
+        struct wire_epochs epochs;
     } welcome;
     Wire__Refusal refusal;
     Wire__SnapshotSlice snapshot_slice;
@@ -22,39 +22,28 @@ union body {
     Wire__Pong pong;
 };
 
-static ProtobufCBinaryData lend(const uint8_t *bytes, size_t size) {
-    return (ProtobufCBinaryData){.len = size, .data = (uint8_t *)bytes};
-}
-
 static Wire__Hello *describe_hello(const struct hello *hello, Wire__Hello *message) {
     const struct sync_request *request = &hello->request;
     wire__hello__init(message);
     message->version = hello->version;
     message->password_digest =
-        lend(hello->password.digest, hello->password.is_set ? PASSWORD_DIGEST_BYTES : 0);
-    message->node_id = lend(hello->node_id.bytes, ID_BYTES);
+        wire_lend(hello->password.digest, hello->password.is_set ? PASSWORD_DIGEST_BYTES : 0);
+    message->node_id = wire_lend(hello->node_id.bytes, ID_BYTES);
     message->listening_port = hello->listening_port;
-    message->epoch_id = lend(request->position.epoch_id.bytes, ID_BYTES);
+    message->epoch_id = wire_lend(request->position.epoch_id.bytes, ID_BYTES);
     message->offset = request->position.offset;
     message->required_history_id =
-        lend(request->required_history_id.bytes, request->requires_history ? ID_BYTES : 0);
+        wire_lend(request->required_history_id.bytes, request->requires_history ? ID_BYTES : 0);
     return message;
 }
 
 static Wire__Welcome *describe_welcome(const struct welcome *welcome, struct welcome_body *body) {
     const struct history *history = &welcome->history;
-    for (size_t i = 0; i < history->epoch_count; i++) {
-        Wire__Epoch *epoch = body->list[i] = &body->epochs[i];
-        wire__epoch__init(epoch);
-        epoch->number = history->epochs[i].number;
-        epoch->id = lend(history->epochs[i].id.bytes, ID_BYTES);
-        epoch->start_offset = history->epochs[i].start_offset;
-    }
     Wire__Welcome *message = &body->message;
     wire__welcome__init(message);
-    message->history_id = lend(history->id.bytes, ID_BYTES);
+    message->history_id = wire_lend(history->id.bytes, ID_BYTES);
     message->n_epochs = history->epoch_count;
-    message->epochs = body->list;
+    message->epochs = wire_lend_epochs(history, &body->epochs);
     message->is_full_sync = welcome->is_full_sync;
     message->group_time_us = welcome->group_time_us;
     return message;
@@ -93,7 +82,9 @@ static void describe(const struct frame *frame, Wire__Frame *message, union body
     case FRAME_ACKNOWLEDGEMENT:
         message->body_case = WIRE__FRAME__BODY_ACKNOWLEDGEMENT;
         wire__acknowledgement__init(message->acknowledgement = &body->acknowledgement);
-        body->acknowledgement.offset = frame->offset;
+        body->acknowledgement.offset = frame->acknowledgement.offset;
+        body->acknowledgement.keeps_log = frame->acknowledgement.keeps_log;
+        body->acknowledgement.synced_offset = frame->acknowledgement.synced_offset;
         break;
     case FRAME_PING:
         message->body_case = WIRE__FRAME__BODY_PING;

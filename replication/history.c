@@ -1,6 +1,7 @@
 #include "replication/history.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 bool id_equals(struct id a, struct id b) {
     return memcmp(a.bytes, b.bytes, ID_BYTES) == 0;
@@ -45,11 +46,31 @@ static size_t find_epoch(const struct history *history, struct id id) {
     return i;
 }
 
+static uint64_t epoch_end(const struct history *history, size_t index) {
+    return index + 1 < history->epoch_count ? history->epochs[index + 1].start_offset : UINT64_MAX;
+}
+
+bool history_equals(const struct history *a, const struct history *b) {
+    bool is_equal = id_equals(a->id, b->id) && a->epoch_count == b->epoch_count;
+    for (size_t i = 0; is_equal && i < a->epoch_count; i++)
+        is_equal = id_equals(a->epochs[i].id, b->epochs[i].id);
+    return is_equal;
+}
+
+uint64_t history_shared_end(const struct history *ours, const struct history *theirs) {
+    for (size_t i = ours->epoch_count; i-- > 0;) {
+        size_t match = find_epoch(theirs, ours->epochs[i].id);
+        if (match < theirs->epoch_count)
+            return MIN(epoch_end(ours, i), epoch_end(theirs, match));
+    }
+    return ours->epochs[0].start_offset;
+}
+
 bool history_contains(const struct history *history, struct position position) {
     size_t i = find_epoch(history, position.epoch_id);
     if (i == history->epoch_count || position.offset < history->epochs[i].start_offset)
         return false;
-    return i + 1 == history->epoch_count || position.offset <= history->epochs[i + 1].start_offset;
+    return position.offset <= epoch_end(history, i);
 }
 
 enum sync_verdict history_judge(const struct history *history, struct log_extent log,

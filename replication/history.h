@@ -1,14 +1,14 @@
 /* Where a log comes from, and whether one log continues another. No I/O, and random ids are passed in.
  *
- * A history begins with a fresh primary. Each promotion opens an epoch in it. Only one node ever writes in
- * an epoch, so two logs that reach the same offset in the same epoch are equal up to there. */
+ * A history begins with a fresh primary. Each promotion or restart of one opens an epoch. Only one node ever
+ * writes in an epoch, so two logs that reach the same offset in the same epoch are equal up to there. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum { ID_BYTES = 20, HISTORY_MAX_EPOCHS = 16 };
+enum { ID_BYTES = 20, HISTORY_MAX_EPOCHS = 64 };
 
 struct id {
     uint8_t bytes[ID_BYTES];
@@ -61,6 +61,10 @@ void history_open_epoch(struct history *history, struct id epoch_id, uint64_t en
 /* For data that no longer matches the log: it stays in the history, but nothing resumes from it or onto it.
  */
 void history_disown(struct history *history, struct id epoch_id, uint64_t end_offset);
+
+bool history_equals(const struct history *a, const struct history *b);
+/* Up to where our log is known to be equal to theirs. It may be beyond the end of either. */
+uint64_t history_shared_end(const struct history *ours, const struct history *theirs);
 
 struct position history_position(const struct history *history, uint64_t end_offset);
 /* Whether a log that ends at the position is a prefix of every long enough log of this history. */

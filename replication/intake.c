@@ -2,14 +2,17 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "replication/allocate.h"
+#include "replication/disk/hooks.h"
 #include "replication/machine.h"
 
 enum {
     QUICK_PINGS = 4, /* Back to back, to get a tight bound at once. */
     BATCH_BYTES = FRAME_MAX_ATTACHMENT_BYTES,
     MAX_FRAMES_PER_BATCH = 256,
+    MAX_UNWRITTEN_BYTES = 8 << 20,
 };
 
 enum intake_phase { AWAITING_WELCOME, LOADING_SNAPSHOT, APPLYING_LOG };
@@ -26,7 +29,8 @@ struct intake {
     struct history history; /* The primary's. */
     void *copy;
     size_t pending_bytes; /* Of the link's attachments, those of whole frames. */
-    bool owes_acknowledgement, owes_ping;
+    struct acknowledgement acknowledged;
+    bool has_acknowledged, owes_ping;
 
     struct clock_sample tightest;
     uint64_t asked_us; /* When the hello or the latest ping left. */
@@ -54,7 +58,7 @@ static void join_history(struct intake *intake) {
     replication->upstream.phase = LINK_UP;
     replication->upstream.heard_us = link_heard_us(intake->link);
     intake->phase = APPLYING_LOG;
-    intake->owes_acknowledgement = true;
+    disk_on_role_change(replication->disk);
     reporter_forget(&replication->reporter);
 }
 
@@ -84,6 +88,7 @@ static void on_welcome(struct intake *intake, const struct welcome *welcome) {
         upstream->phase = LINK_SYNCING;
         upstream->sync_read_bytes = 0;
         intake->phase = LOADING_SNAPSHOT;
+        disk_on_role_change(replication->disk);
     } else {
         join_history(intake);
     }
@@ -120,7 +125,7 @@ static void on_snapshot_end(struct intake *intake, const struct frame *end) {
     }
     if (!lock_if_wanted(intake))
         return;
-    backlog_restart(replication->backlog, end->offset);
+    disk_on_adoption(replication->disk, &intake->history, end->offset);
     join_history(intake);
     replication->host.copy_adopt(replication->host.context, intake->copy);
     intake->copy = NULL;
@@ -173,9 +178,13 @@ static const char *apply_records(struct replication *replication, const uint8_t 
     for (size_t done = 0; done < size; done += record_size(bytes + done)) {
         struct record record = record_read(bytes + done);
         struct payload payload = {.data = record.payload, .size = record.payload_size};
-        const char *problem = replication->host.apply(replication->host.context, payload);
+        const char *problem =
+            record.kind == RECORD_CHANGES
+                ? replication->host.apply(replication->host.context, payload)
+                : "it is of a kind that this version does not know (hint: upgrade this node)";
         if (problem != NULL) {
             history_disown(&replication->history, machine_random_id(), backlog_end(replication->backlog));
+            disk_on_divergence(replication->disk);
             return problem;
         }
         backlog_append(replication->backlog, bytes + done, record.payload);
@@ -195,10 +204,10 @@ static void apply_batch(struct intake *intake) {
     const char *problem = NULL;
     if (size > 0 && lock_if_wanted(intake)) {
         problem = apply_records(replication, attachments->data, size);
+        disk_on_append(replication->disk);
         unlock_host(replication);
         spool_consume(attachments, size);
         intake->pending_bytes -= size;
-        intake->owes_acknowledgement = true;
     }
     uint64_t offset = backlog_end(replication->backlog);
     if (problem != NULL)
@@ -212,13 +221,20 @@ static void apply_batch(struct intake *intake) {
                     offset);
 }
 
+/* A full copy waits until all of the old log is written, in case some of it has to be set aside. */
+static bool must_wait_for_disk(const struct intake *intake) {
+    return intake->phase != AWAITING_WELCOME &&
+           disk_is_behind(intake->replication->disk, intake->phase == APPLYING_LOG ? MAX_UNWRITTEN_BYTES : 0);
+}
+
 /* Returns whether more may be waiting. */
 static bool receive_batch(struct intake *intake) {
     bool has_more = true;
     struct frame frame;
     for (size_t count = 0, size = 0; has_more && count < MAX_FRAMES_PER_BATCH && size < BATCH_BYTES;
          count++) {
-        has_more = link_receive(intake->link, &frame);
+        link_set_paused(intake->link, must_wait_for_disk(intake));
+        has_more = !link_is_paused(intake->link) && link_receive(intake->link, &frame);
         if (has_more) {
             on_frame(intake, &frame);
             size += frame.attachment_size;
@@ -230,17 +246,35 @@ static bool receive_batch(struct intake *intake) {
     return has_more;
 }
 
+static void acknowledge(struct intake *intake) {
+    struct replication *replication = intake->replication;
+    struct acknowledgement *last = &intake->acknowledged;
+    /* Once the node has been promoted, the end of its log is no business of the old primary's. */
+    uint64_t end = backlog_end(replication->backlog);
+    if (intake->phase != APPLYING_LOG || replication->has_new_generation ||
+        disk_is_rebasing(replication->disk))
+        return;
+    uint64_t safe = disk_safe_offset(replication);
+    uint64_t synced = disk_synced_offset(replication);
+    struct acknowledgement now = {MAX(MIN(safe, end), last->offset), MIN(synced, end),
+                                  disk_keeps_log(replication->disk)};
+    if (intake->has_acknowledged && now.offset == last->offset && now.synced_offset == last->synced_offset &&
+        now.keeps_log == last->keeps_log)
+        return;
+    link_queue(intake->link, &(struct frame){.kind = FRAME_ACKNOWLEDGEMENT, .acknowledgement = now});
+    intake->has_acknowledged = true;
+    *last = now;
+}
+
 static void send_what_is_owed(struct intake *intake) {
     if (!link_flush(intake->link))
         return;
-    if (intake->owes_acknowledgement)
-        link_queue(intake->link, &(struct frame){.kind = FRAME_ACKNOWLEDGEMENT,
-                                                 .offset = backlog_end(intake->replication->backlog)});
+    acknowledge(intake);
     if (intake->owes_ping) {
         intake->asked_us = machine_steady_us();
         link_queue(intake->link, &(struct frame){.kind = FRAME_PING, .sample.local_us = intake->asked_us});
     }
-    intake->owes_acknowledgement = intake->owes_ping = false;
+    intake->owes_ping = false;
     link_flush(intake->link);
 }
 
@@ -295,11 +329,19 @@ struct intake *intake_open(struct replication *replication, uint64_t generation,
         .owner = owner,
     };
     link_set_limits(intake->link, (struct frame_sizes){FRAME_MAX_MESSAGE_BYTES, FRAME_MAX_ATTACHMENT_BYTES});
+    replication->link_count++;
     say_hello(intake);
     return intake;
 }
 
+void intake_attend(struct intake *intake) {
+    send_what_is_owed(intake);
+    if (link_is_paused(intake->link))
+        link_yield(intake->link);
+}
+
 void intake_destroy(struct intake *intake) {
+    intake->replication->link_count--;
     if (intake->copy != NULL)
         intake->replication->host.copy_discard(intake->replication->host.context, intake->copy);
     link_destroy(intake->link);

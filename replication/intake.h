@@ -12,4 +12,6 @@ typedef void intake_ended_fn(void *owner, const char *problem, bool was_up);
 /* Takes over the socket and the stream. It changes nothing once the generation is past. */
 struct intake *intake_open(struct replication *replication, uint64_t generation, int socket,
                            struct tls_stream *stream, intake_ended_fn *on_ended, void *owner);
+/* Acknowledges what the disk now has, and reads on if it was waiting for the disk. */
+void intake_attend(struct intake *intake);
 void intake_destroy(struct intake *intake);

@@ -22,6 +22,7 @@ struct link {
     void *owner;
     struct event *readable, *writable, *tick, *next_turn;
 
+    bool is_paused;
     bool may_read; /* The socket has shown an event since it was last read. */
     struct frame_sizes limits;
     uint8_t head[FRAME_PREFIX_BYTES + FRAME_MAX_MESSAGE_BYTES];
@@ -49,7 +50,7 @@ static void on_socket(evutil_socket_t socket, short what, void *context) {
 static void on_tick(evutil_socket_t unused, short what, void *context) {
     (void)unused, (void)what;
     struct link *link = context;
-    link->silent_ticks++;
+    link->silent_ticks += !link->is_paused;
     link->on_ready(link->owner, true);
 }
 
@@ -162,6 +163,18 @@ bool link_receive(struct link *link, struct frame *frame) {
         return true;
     link_refuse(link, "a frame is malformed " PROTOCOL_HINT);
     return false;
+}
+
+void link_set_paused(struct link *link, bool is_paused) {
+    if (is_paused && !link->is_paused)
+        event_del(link->readable);
+    if (!is_paused && link->is_paused)
+        event_add(link->readable, NULL);
+    link->is_paused = is_paused;
+}
+
+bool link_is_paused(const struct link *link) {
+    return link->is_paused;
 }
 
 struct spool *link_attachments(struct link *link) {

@@ -32,6 +32,9 @@ void link_destroy(struct link *link);
 void link_set_limits(struct link *link, struct frame_sizes limits);
 /* Gives the next whole frame, if there is one. Its attachment is then the end of link_attachments(). */
 bool link_receive(struct link *link, struct frame *frame);
+/* While paused it is not told of input, and silence does not count. */
+void link_set_paused(struct link *link, bool is_paused);
+bool link_is_paused(const struct link *link);
 /* All that was attached to frames, until the owner consumes it. The start of the next may follow. */
 struct spool *link_attachments(struct link *link);
 

@@ -1,5 +1,6 @@
 #include "replication/machine.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -22,6 +23,17 @@ struct id machine_random_id(void) {
     struct id id;
     if (getentropy(id.bytes, sizeof id.bytes) != 0)
         abort();
+    return id;
+}
+
+struct boot_id machine_boot_id(void) {
+    struct boot_id id = {0};
+    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (file == NULL)
+        return id;
+    if (fscanf(file, "%39s", id.text) != 1)
+        id = (struct boot_id){0};
+    fclose(file);
     return id;
 }
 

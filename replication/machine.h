@@ -6,9 +6,15 @@
 
 #include "replication/history.h"
 
+/* The kernel's name for this boot, or empty. */
+struct boot_id {
+    char text[40];
+};
+
 /* Never steps, and counts the time that the machine was suspended. */
 uint64_t machine_steady_us(void);
 uint64_t machine_unix_us(void);
 struct id machine_random_id(void);
+struct boot_id machine_boot_id(void);
 
 struct timeval timeval_of_ms(unsigned duration_ms);

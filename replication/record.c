@@ -38,7 +38,7 @@ enum record_check record_check(const uint8_t *bytes, size_t size) {
     if (size < RECORD_HEADER_BYTES)
         return RECORD_INCOMPLETE;
     struct header header = load_header(bytes);
-    if (header.checksum != header_checksum(&header) || header.kind != RECORD_CHANGES)
+    if (header.kind == 0 || header.checksum != header_checksum(&header))
         return RECORD_DAMAGED;
     uint64_t payload_size = le64toh(header.payload_size);
     if (size - RECORD_HEADER_BYTES < payload_size)

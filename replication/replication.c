@@ -8,6 +8,7 @@
 
 #include "replication/admission.h"
 #include "replication/allocate.h"
+#include "replication/disk/hooks.h"
 #include "replication/feed.h"
 #include "replication/follower.h"
 #include "replication/machine.h"
@@ -19,6 +20,7 @@ struct replication *replication_create(struct event_base *home, const struct rep
     replication->host = *host;
     replication->node_id = machine_random_id();
     replication->backlog = backlog_create(settings->backlog_bytes);
+    replication->disk = disk_create(replication);
     replication->is_primary = true;
     replication->clock = group_clock_lead(
         (struct clock_sample){.local_us = machine_steady_us(), .group_us = machine_unix_us()});
@@ -39,6 +41,7 @@ static void for_each_feed(struct replication *replication, void (*may_destroy)(s
 void replication_destroy(struct replication *replication) {
     follower_destroy(replication->follower);
     for_each_feed(replication, feed_destroy);
+    disk_destroy(replication->disk);
     backlog_destroy(replication->backlog);
     free(replication->peer_name);
     free(replication);
@@ -53,6 +56,7 @@ static void replace_follower(struct replication *replication) {
     reporter_forget(&replication->reporter);
     lock_host(replication);
     replication->has_new_generation = false;
+    replication->has_dialled = true;
     replication->follower =
         replication->is_primary ? NULL : follower_start(replication, replication->generation);
     const struct epoch *epoch = &replication->history.epochs[replication->history.epoch_count - 1];
@@ -66,8 +70,12 @@ static void replace_follower(struct replication *replication) {
 }
 
 void replication_attend(struct replication *replication) {
+    if (disk_is_loading(replication->disk))
+        return;
     if (replication->has_new_generation)
         replace_follower(replication);
+    if (replication->follower != NULL)
+        follower_attend(replication->follower);
     for_each_feed(replication, feed_attend);
 }
 
@@ -80,7 +88,7 @@ void replication_configure(struct replication *replication, const struct replica
     replication->listening_port = settings->listening_port;
     replication->backlog_bytes = settings->backlog_bytes;
     replication->timeout_s = settings->timeout_s;
-    backlog_set_limit(replication->backlog, settings->backlog_bytes);
+    disk_set_backlog_bytes(replication->disk, settings->backlog_bytes);
 }
 
 static void wake(struct replication *replication) {
@@ -103,8 +111,10 @@ bool replication_follow(struct replication *replication, const char *host, uint1
     struct upstream *upstream = &replication->upstream;
     bool is_same =
         !replication->is_primary && upstream->port == port && strcasecmp(upstream->host, host) == 0;
-    /* Consent given while a link stands would lie in wait for the day that the primary comes back empty. */
-    if (is_same && (has_link_to_primary(replication) || upstream->accepts_any_history))
+    /* Consent given while a link stands would lie in wait for the day that the primary comes back empty. And
+     * before the first dial, the settings only repeat what the folder remembers. */
+    if (is_same &&
+        (has_link_to_primary(replication) || upstream->accepts_any_history || !replication->has_dialled))
         return false;
     replication_drop_replicas(replication);
     replication->is_primary = false;
@@ -117,6 +127,7 @@ bool replication_follow(struct replication *replication, const char *host, uint1
     upstream->problem[0] = '\0';
     if (!is_same)
         upstream->lost_us = 0;
+    disk_on_role_change(replication->disk);
     return true;
 }
 
@@ -129,6 +140,7 @@ void replication_promote(struct replication *replication) {
     history_open_epoch(&replication->history, machine_random_id(), backlog_end(replication->backlog));
     replication->is_primary = true;
     end_generation(replication);
+    disk_on_role_change(replication->disk);
 }
 
 void replication_append(struct replication *replication, struct payload payload) {
@@ -140,7 +152,8 @@ void replication_append(struct replication *replication, struct payload payload)
     uint8_t header[RECORD_HEADER_BYTES];
     record_write_header(&record, header);
     backlog_append(replication->backlog, header, payload.data);
-    if (!TAILQ_EMPTY(&replication->feeds))
+    disk_on_append(replication->disk);
+    if (!TAILQ_EMPTY(&replication->feeds) && !disk_keeps_log(replication->disk))
         wake(replication);
 }
 

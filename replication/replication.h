@@ -27,9 +27,9 @@ enum snapshot_progress {
 
 enum replication_severity { REPLICATION_NOTICE, REPLICATION_WARNING };
 
-/* What replication needs from the node. All is called on the home loop, or from within a call to this
- * module. "Locked" callbacks are called between lock and unlock. A returned text says what went wrong, and
- * NULL that nothing did. */
+/* What replication needs from the node. All is called on the home loop, on a thread of the disk, or from
+ * within a call to this module. "Locked" callbacks are called between lock and unlock. A returned text says
+ * what went wrong, and NULL that nothing did. */
 struct replication_host {
     void *context;
     void (*lock)(void *context); /* Exclusively. */
@@ -101,7 +101,8 @@ void replication_reset_statistics(struct replication *replication);
 /* On any thread, with the lock held in either way. */
 
 bool replication_is_primary(const struct replication *replication);
-/* False until the node first has a replica or a primary: before that a log would have no reader. */
+/* False until the node first has a log on disk, a replica or a primary: before that a log would have no
+ * reader. */
 bool replication_is_logging(const struct replication *replication);
 /* The end of the log, in bytes since its history began. */
 uint64_t replication_offset(const struct replication *replication);

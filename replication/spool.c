@@ -21,6 +21,11 @@ uint8_t *spool_reserve(struct spool *spool, size_t size) {
     return spool->data + spool->size;
 }
 
+void spool_append(struct spool *spool, const void *bytes, size_t size) {
+    memcpy(spool_reserve(spool, size), bytes, size);
+    spool->size += size;
+}
+
 void spool_consume(struct spool *spool, size_t size) {
     assert(size <= spool->size);
     if (size == 0)

@@ -11,6 +11,7 @@ struct spool {
 
 /* Returns room for that many bytes at the back. The caller adds to size what it fills. */
 uint8_t *spool_reserve(struct spool *spool, size_t size);
+void spool_append(struct spool *spool, const void *bytes, size_t size);
 /* Moves the rest to the front, and gives back the room that one huge item needed. */
 void spool_consume(struct spool *spool, size_t size);
 void spool_release(struct spool *spool);

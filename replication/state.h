@@ -28,14 +28,15 @@ struct upstream {
 };
 
 struct replication {
-    /* These never change. */
+    /* These never change once the folder is open. */
     struct event_base *home;
     struct replication_host host;
     struct id node_id;
     struct backlog *backlog;
+    struct disk *disk;
 
     /* Guarded by the host's lock. */
-    bool is_primary, is_logging;
+    bool is_primary, is_logging, has_dialled;
     struct group_clock clock;
     struct history history;
     struct upstream upstream;
@@ -51,6 +52,7 @@ struct replication {
     /* For any thread. */
     _Atomic unsigned timeout_s;
     atomic_bool has_new_generation;
+    _Atomic size_t link_count; /* Feeds and intakes, which the disk must wake. */
     struct traffic traffic;
 
     /* The home thread's. */

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "replication/allocate.h"
+#include "replication/disk/archive.h"
+#include "replication/disk/hooks.h"
 #include "replication/feed.h"
 #include "replication/machine.h"
 
@@ -56,7 +58,7 @@ struct replication_status *replication_status(struct replication *replication) {
         .is_primary = replication->is_primary,
         .offset = backlog_end(replication->backlog),
         .is_logging = replication->is_logging,
-        .backlog_start_offset = backlog_start(replication->backlog),
+        .backlog_start_offset = archive_start(replication->disk),
         .backlog_memory_bytes = backlog_memory_bytes(replication->backlog),
         .full_syncs = replication->full_syncs,
         .resumes_accepted = replication->resumes_accepted,
@@ -67,6 +69,9 @@ struct replication_status *replication_status(struct replication *replication) {
     describe_epochs(&replication->history, status);
     if (!replication->is_primary)
         describe_primary(&replication->upstream, &status->primary);
+    /* A full sync is over when a restart would not need another. */
+    if (status->primary.phase == LINK_UP && disk_is_rebasing(replication->disk))
+        status->primary.phase = LINK_SYNCING;
     TAILQ_FOREACH (feed, &replication->feeds, entry)
         if (feed_is_current(feed))
             describe_replica(feed, &status->replicas[status->replica_count++]);

@@ -1,0 +1,33 @@
+/* What the rest of replication tells the disk and asks of it. Not for the host. */
+#pragma once
+
+#include "replication/disk.h"
+#include "replication/history.h"
+
+struct disk;
+
+/* It keeps nothing until disk_open(). The caller owns the result. */
+struct disk *disk_create(struct replication *replication);
+void disk_destroy(struct disk *disk);
+
+/* With the host's lock held exclusively. */
+
+void disk_set_backlog_bytes(struct disk *disk, size_t size);
+void disk_on_append(struct disk *disk);
+/* The role, the primary or the history has changed. */
+void disk_on_role_change(struct disk *disk);
+/* The data is no longer what the log adds up to. */
+void disk_on_divergence(struct disk *disk);
+/* Before a full copy of that history replaces the data. It restarts the backlog at the offset. */
+void disk_on_adoption(struct disk *disk, const struct history *history, uint64_t offset);
+
+/* Without it. */
+
+bool disk_is_loading(const struct disk *disk);
+/* Whether the files do not hold the data as it is, and a snapshot is to put that right. */
+bool disk_is_rebasing(struct disk *disk);
+/* Whether a replica should stop reading, because more than this is unwritten or the disk is failing. */
+bool disk_is_behind(struct disk *disk, uint64_t allowed_bytes);
+bool disk_keeps_log(const struct disk *disk);
+/* How far replicas may be fed: what kill -9 cannot take back. */
+uint64_t disk_feedable_offset(const struct disk *disk);

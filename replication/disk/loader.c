@@ -1,0 +1,235 @@
+#include "replication/disk/loader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "replication/allocate.h"
+#include "replication/disk/hooks.h"
+#include "replication/disk/recovery.h"
+
+enum { REPORT_PERIOD_US = 1000000 };
+
+struct load {
+    struct disk *disk;
+    void *copy;
+    uint64_t began_us, reported_us;
+};
+
+static bool holds_data(const struct listing *listing) {
+    return listing->has_snapshot || listing->segment_count > 0;
+}
+
+bool loader_has_data(const struct disk *disk) {
+    return holds_data(&disk->recovery->listing);
+}
+
+static bool check_for_redis_files(const struct disk *disk, const char *dir, struct problem *problem) {
+    static const char *const names[] = {"dump.rdb", "appendonlydir", "appendonly.aof"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        struct file_path path;
+        snprintf(path.text, sizeof path.text, "%s/%s", dir, names[i]);
+        if (access(path.text, F_OK) == 0)
+            return problem_set(
+                problem,
+                "%s holds Redis's data, which lapse does not read, and %s holds none (hint: to "
+                "start empty, move it away or choose another dir)",
+                path.text, disk->folder.path);
+    }
+    return true;
+}
+
+static uint64_t inode_of(const struct folder *folder) {
+    struct stat status;
+    return stat(folder->path, &status) == 0 ? status.st_ino : 0;
+}
+
+static bool restore_role(struct disk *disk, const struct role *role, struct problem *problem) {
+    struct replication *replication = disk->replication;
+    struct upstream *upstream = &replication->upstream;
+    bool is_replica = role->primary_host[0] != '\0';
+    if (is_replica && replication->tls == NULL)
+        return problem_set(
+            problem,
+            "%s belongs to a replica of %s:%u, which needs certificates (hint: set tls-cert-file, "
+            "tls-key-file and tls-ca-cert-file, or remove the file \"" STATE_NAME
+            "\" there to start as a primary)",
+            disk->folder.path, role->primary_host, role->primary_port);
+    lock_host(replication);
+    if (role->folder_inode == disk->role.folder_inode)
+        replication->node_id = role->node_id;
+    bool was_given_another =
+        !replication->is_primary &&
+        (upstream->port != role->primary_port || strcasecmp(upstream->host, role->primary_host) != 0);
+    if (is_replica && !was_given_another) {
+        replication_follow(replication, role->primary_host, role->primary_port);
+        upstream->accepts_any_history = role->accepts_any_history;
+        upstream->accepted_history_id = role->accepted_history_id;
+    }
+    unlock_host(replication);
+    return true;
+}
+
+static bool open_folder(struct disk *disk, struct problem *problem) {
+    disk->lock = folder_lock(&disk->folder, problem);
+    disk->role.folder_inode = inode_of(&disk->folder);
+    return disk->lock >= 0 && recovery_open(disk->recovery, &disk->folder, problem);
+}
+
+bool loader_open(struct disk *disk, const char *dir, struct problem *problem) {
+    struct recovery *recovery = disk->recovery = allocate_zeroed(sizeof *recovery);
+    if (!folder_locate(&disk->folder, dir, problem))
+        return false;
+    bool exists = access(disk->folder.path, F_OK) == 0 || errno != ENOENT;
+    if (exists && !open_folder(disk, problem))
+        return false;
+    if (!loader_has_data(disk) && !check_for_redis_files(disk, dir, problem))
+        return false;
+    if (!exists && disk->settings.keeps_log && !open_folder(disk, problem))
+        return false;
+    disk->load_total_bytes = recovery->total_bytes;
+    return !recovery->listing.has_state || restore_role(disk, &recovery->state.role, problem);
+}
+
+bool loader_claim_new_folder(struct disk *disk, struct problem *problem) {
+    int lock = folder_lock(&disk->folder, problem);
+    if (lock < 0)
+        return false;
+    struct listing listing;
+    bool is_free = folder_list(&disk->folder, &listing, problem) &&
+                   (!holds_data(&listing) ||
+                    problem_set(problem, "another node has saved its data in %s", disk->folder.path));
+    free(listing.segments);
+    if (!is_free) {
+        close(lock);
+        return false;
+    }
+    uint64_t inode = inode_of(&disk->folder);
+    lock_disk(disk);
+    disk->lock = lock;
+    disk->role.folder_inode = inode;
+    pthread_cond_signal(&disk->syncer.work);
+    unlock_disk(disk);
+    return true;
+}
+
+static const char *load_record(void *context, const struct reader *reader, const struct record *record) {
+    (void)reader;
+    struct load *load = context;
+    struct disk *disk = load->disk;
+    const struct replication_host *host = &disk->replication->host;
+    if (disk->is_stopping)
+        return "the node is stopping";
+    disk->loaded_bytes += RECORD_HEADER_BYTES + record->payload_size;
+    uint64_t now_us = machine_steady_us();
+    if (now_us - load->reported_us >= REPORT_PERIOD_US) {
+        load->reported_us = now_us;
+        disk_report(disk, REPLICATION_NOTICE, "loading: %" PRIu64 " of at most %" PRIu64 " bytes",
+                    disk->loaded_bytes, disk->load_total_bytes);
+    }
+    return host->copy_load(host->context, load->copy,
+                           (struct payload){record->payload, record->payload_size});
+}
+
+/* Locked. The state has the freshest anchor, unless a full sync has since brought another group's data. */
+static void restore_clock(struct disk *disk, const struct recovery *recovery) {
+    const struct lineage *data = &recovery->lineage;
+    const struct lineage *state = &recovery->state.lineage;
+    bool is_state_fresher =
+        id_equals(state->history.id, data->history.id) && state->clock.group_us >= data->clock.group_us;
+    struct clock_anchor now = disk_present_lineage(disk).clock;
+    uint64_t projected_us = clock_anchor_project(is_state_fresher ? &state->clock : &data->clock, &now);
+    struct clock_sample sample = {now.local_us, MAX(projected_us, recovery->last_time_us)};
+    struct replication *replication = disk->replication;
+    replication->clock = replication->is_primary ? group_clock_lead(sample) : group_clock_follow(sample);
+}
+
+/* Locked. A primary always opens an epoch: it cannot know that these files are not a backup or short of a
+ * tail, and so that no replica holds other writes at the offsets to come. */
+static void restore_history(struct disk *disk, const struct recovery *recovery) {
+    struct replication *replication = disk->replication;
+    replication->history = recovery->lineage.history;
+    replication->is_logging |= !recovery->lineage.has_unlogged_writes;
+    if (recovery->lineage.has_unlogged_writes)
+        history_disown(&replication->history, machine_random_id(), recovery->end_offset);
+    else if (replication->is_primary)
+        history_open_epoch(&replication->history, machine_random_id(), recovery->end_offset);
+}
+
+/* With both locks. */
+static void restore_log(struct disk *disk, const struct recovery *recovery) {
+    for (size_t i = recovery->first_segment; i < recovery->end_segment; i++)
+        spool_append(&disk->segments, &recovery->listing.segments[i], sizeof(struct segment_id));
+    backlog_restart(disk->replication->backlog, recovery->end_offset);
+    disk->volume = recovery->volume;
+    disk->written_offset = disk->synced_offset = recovery->end_offset;
+    disk->readable_offset =
+        disk_segment_count(disk) > 0 ? disk_segments(disk)[0].offset : recovery->end_offset;
+    disk->snapshot_offset = recovery->snapshot_offset;
+    disk->snapshot_bytes = recovery->snapshot_bytes;
+    disk->saved_state = recovery->state;
+    disk->is_loading = false;
+    if (disk->settings.keeps_log)
+        disk_set_mode(disk, disk->lock >= 0 ? LOG_ON : LOG_STARTING);
+}
+
+static void adopt(struct load *load, const struct recovery *recovery) {
+    struct disk *disk = load->disk;
+    struct replication *replication = disk->replication;
+    lock_host(replication);
+    if (recovery->lineage.history.epoch_count > 0) {
+        restore_history(disk, recovery);
+        restore_clock(disk, recovery);
+    }
+    replication->is_logging |= disk->settings.keeps_log;
+    replication->host.copy_adopt(replication->host.context, load->copy);
+    disk_on_role_change(disk);
+    lock_disk(disk);
+    restore_log(disk, recovery);
+    unlock_disk(disk);
+    unlock_host(replication);
+    replication->host.wake(replication->host.context);
+}
+
+static void report_outcome(const struct load *load, const struct recovery *recovery) {
+    const struct disk *disk = load->disk;
+    if (recovery->torn_bytes > 0)
+        disk_report(disk, REPLICATION_WARNING,
+                    "cut off a torn tail of %" PRIu64 " bytes, as a crash leaves: %s", recovery->torn_bytes,
+                    recovery->tear.text);
+    if (recovery->end_segment < recovery->listing.segment_count)
+        disk_report(disk, REPLICATION_WARNING,
+                    "the log breaks off at offset %" PRIu64 ", where it was not yet synced; set aside the "
+                    "segments after that as %s/" TAIL_PREFIX "*",
+                    recovery->end_offset, disk->folder.path);
+    if (loader_has_data(disk))
+        disk_report(disk, REPLICATION_NOTICE,
+                    "loaded %" PRIu64 " bytes from %s, up to offset %" PRIu64 ", in %" PRIu64 " ms",
+                    disk->loaded_bytes, disk->folder.path, recovery->end_offset,
+                    (machine_steady_us() - load->began_us) / 1000);
+}
+
+bool loader_load(struct disk *disk) {
+    const struct replication_host *host = &disk->replication->host;
+    struct recovery *recovery = disk->recovery;
+    uint64_t now_us = machine_steady_us();
+    struct load load = {disk, host->copy_open(host->context), now_us, now_us};
+    struct problem problem;
+    bool is_loaded =
+        disk->lock < 0 || (recovery_read(recovery, (struct recovery_visitor){&load, load_record}, &problem) &&
+                           recovery_repair(recovery, &problem));
+    if (is_loaded) {
+        report_outcome(&load, recovery);
+        adopt(&load, recovery);
+    } else {
+        host->copy_discard(host->context, load.copy);
+    }
+    if (!disk->is_stopping)
+        host->loaded(host->context, is_loaded ? NULL : problem.text);
+    return is_loaded;
+}

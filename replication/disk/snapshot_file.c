@@ -1,0 +1,102 @@
+#include "replication/disk/snapshot_file.h"
+
+#include <unistd.h>
+
+#include "replication/disk/loader.h"
+
+/* Of writes made while one piece goes to the disk. */
+enum { MAX_WAITING_BYTES = 256 << 20 };
+
+/* With both locks. A log that is on goes on from here, and any other is left behind in its volume. */
+static void fix_end(struct disk *disk, struct snapshot_file *snapshot) {
+    snapshot->label = (struct label){.kind = FILE_SNAPSHOT,
+                                     .volume = disk->volume + (disk->mode != LOG_ON),
+                                     .offset = backlog_end(disk->replication->backlog),
+                                     .lineage = disk_present_lineage(disk)};
+    snapshot->term = disk->term;
+    if (disk_awaits_volume(disk))
+        disk->base_offset = snapshot->label.offset;
+    disk->wanted_sync_offset = snapshot->label.offset;
+    pthread_cond_signal(&disk->syncer.work);
+    disk_publish(disk);
+}
+
+static enum snapshot_progress read_piece(struct disk *disk, void *source, uint64_t adoptions,
+                                         struct snapshot_file *snapshot, struct payload *piece) {
+    struct replication *replication = disk->replication;
+    lock_host(replication);
+    enum snapshot_progress progress =
+        replication->host.snapshot_read(replication->host.context, source, piece);
+    lock_disk(disk);
+    snapshot->is_outdated = disk->adoptions != adoptions;
+    if (progress == SNAPSHOT_COMPLETE && !snapshot->is_outdated)
+        fix_end(disk, snapshot);
+    unlock_disk(disk);
+    unlock_host(replication);
+    if (progress == SNAPSHOT_FAILED && !snapshot->is_outdated)
+        problem_set(&snapshot->problem, "could not write a snapshot to %s as fast as clients write",
+                    disk->folder.path);
+    return snapshot->is_outdated ? SNAPSHOT_FAILED : progress;
+}
+
+static bool write_piece(struct draft *draft, struct payload piece) {
+    uint8_t header[RECORD_HEADER_BYTES];
+    if (piece.size == 0)
+        return true;
+    record_write_header(&(struct record){RECORD_CHANGES, 0, piece.data, piece.size}, header);
+    return draft_write(draft, header, sizeof header) && draft_write(draft, piece.data, piece.size);
+}
+
+static bool write_pieces(struct disk *disk, struct draft *draft, uint64_t adoptions,
+                         struct snapshot_file *snapshot) {
+    struct replication *replication = disk->replication;
+    lock_host(replication);
+    void *source = replication->host.snapshot_open(replication->host.context, MAX_WAITING_BYTES);
+    unlock_host(replication);
+    enum snapshot_progress progress = SNAPSHOT_CONTINUES;
+    while (progress == SNAPSHOT_CONTINUES && (snapshot->is_last || !disk->is_stopping)) {
+        struct payload piece;
+        progress = read_piece(disk, source, adoptions, snapshot, &piece);
+        if (progress != SNAPSHOT_FAILED && !write_piece(draft, piece))
+            progress = SNAPSHOT_FAILED;
+    }
+    lock_host(replication);
+    replication->host.snapshot_close(replication->host.context, source);
+    unlock_host(replication);
+    return progress == SNAPSHOT_COMPLETE;
+}
+
+static bool write_last_label(struct draft *draft, struct snapshot_file *snapshot) {
+    struct spool bytes = {0};
+    label_encode(&snapshot->label, &bytes);
+    bool is_written = draft_write(draft, bytes.data, bytes.size);
+    spool_release(&bytes);
+    snapshot->size = (uint64_t)lseek(draft->file, 0, SEEK_END);
+    return is_written;
+}
+
+/* So that a power cut leaves no hole before the snapshot, in the log that replicas may ask for. */
+static void wait_for_log(struct disk *disk, const struct snapshot_file *snapshot) {
+    lock_disk(disk);
+    while (disk->term == snapshot->term && disk->mode == LOG_ON && !disk->is_failing && !disk->is_stopping &&
+           disk->synced_offset < snapshot->label.offset)
+        pthread_cond_wait(&disk->progress, &disk->mutex);
+    unlock_disk(disk);
+}
+
+void snapshot_file_write(struct disk *disk, struct snapshot_file *snapshot) {
+    bool has_folder = disk->lock >= 0;
+    uint64_t adoptions = disk->adoptions;
+    unlock_disk(disk);
+    if (has_folder || loader_claim_new_folder(disk, &snapshot->problem)) {
+        struct draft draft;
+        if (draft_open(&draft, &disk->folder, &(struct label){.kind = FILE_SNAPSHOT}, &snapshot->problem) &&
+            write_pieces(disk, &draft, adoptions, snapshot) && write_last_label(&draft, snapshot)) {
+            wait_for_log(disk, snapshot);
+            snapshot->is_durable = draft_publish(&draft, SNAPSHOT_NAME);
+        }
+        snapshot->is_published = draft.is_published;
+        draft_close(&draft);
+    }
+    lock_disk(disk);
+}

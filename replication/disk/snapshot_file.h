@@ -1,0 +1,19 @@
+/* Writes the host's data to the folder as its snapshot, holding the host's lock for one piece at a time. */
+#pragma once
+
+#include "replication/disk/shared.h"
+
+struct snapshot_file {
+    bool is_last; /* It goes on although the disk is stopping. */
+
+    bool is_outdated;  /* A full sync replaced the data meanwhile. */
+    bool is_published; /* It has replaced the last one, */
+    bool is_durable;   /* and a power cut cannot undo that. */
+    struct problem problem;
+    struct label label;
+    uint64_t size;
+    uint64_t term; /* The log's, at its end. */
+};
+
+/* With the mutex held, which it lets go of meanwhile. */
+void snapshot_file_write(struct disk *disk, struct snapshot_file *snapshot);
