@@ -6,7 +6,7 @@
 #include "deploy/tool/complain.h"
 #include "deploy/tool/subcommand.h"
 
-static const struct subcommand *const subcommands[] = {&up_subcommand, &certs_subcommand};
+static const struct subcommand *const subcommands[] = {&up_subcommand, &certs_subcommand, &log_subcommand};
 
 static void print_overview(FILE *stream) {
     fputs("Usage: lapse COMMAND [ARGUMENT...]\n"

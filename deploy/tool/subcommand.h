@@ -10,4 +10,4 @@ struct subcommand {
     int (*run)(int argc, char **argv);
 };
 
-extern const struct subcommand certs_subcommand, up_subcommand;
+extern const struct subcommand certs_subcommand, log_subcommand, up_subcommand;

@@ -1,7 +1,6 @@
 #include "replication/disk/compactor.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "replication/disk/loader.h"
@@ -39,7 +38,7 @@ static void remove_earlier_volumes(const struct disk *disk, uint64_t volume) {
     folder_list(&disk->folder, &listing, &ignored);
     for (size_t i = 0; i < listing.segment_count && listing.segments[i].volume < volume; i++)
         folder_remove(&disk->folder, segment_name(listing.segments[i]).text);
-    free(listing.segments);
+    listing_release(&listing);
 }
 
 /* The folder now begins with this snapshot, and the old segments go on from nothing. */
@@ -57,6 +56,9 @@ static void begin_volume(struct disk *disk, const struct snapshot_file *snapshot
         disk->readable_offset = disk->written_offset = disk->synced_offset = snapshot->label.offset;
         disk->wanted_sync_offset = backlog_end(disk->replication->backlog);
         disk_set_mode(disk, LOG_ON);
+        /* Replies did not wait for a log that was starting, so it has not started until it has their writes.
+         */
+        disk_wait_for_sync(disk, disk->wanted_sync_offset);
     }
     unlock_disk(disk);
     remove_earlier_volumes(disk, snapshot->label.volume);

@@ -96,15 +96,28 @@ bool folder_list(const struct folder *folder, struct listing *listing, struct pr
     if (count < 0)
         return folder_fail(folder, "list", "", problem);
     listing->segments = allocate_zeroed(((size_t)count + 1) * sizeof *listing->segments);
+    listing->tails = allocate_zeroed(((size_t)count + 1) * sizeof *listing->tails);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         listing->has_state |= strcmp(name, STATE_NAME) == 0;
         listing->has_snapshot |= strcmp(name, SNAPSHOT_NAME) == 0;
         listing->segment_count += parse_segment_name(name, &listing->segments[listing->segment_count]);
+        if (strncmp(name, TAIL_PREFIX, strlen(TAIL_PREFIX)) == 0)
+            snprintf(listing->tails[listing->tail_count++].text, sizeof(struct file_name), "%s", name);
         free(entries[i]);
     }
     free((void *)entries);
     return true;
+}
+
+bool listing_has_data(const struct listing *listing) {
+    return listing->has_snapshot || listing->segment_count > 0;
+}
+
+void listing_release(struct listing *listing) {
+    free(listing->segments);
+    free(listing->tails);
+    *listing = (struct listing){0};
 }
 
 void folder_remove(const struct folder *folder, const char *name) {

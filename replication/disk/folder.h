@@ -30,8 +30,9 @@ struct segment_id {
 
 struct listing {
     bool has_state, has_snapshot;
-    struct segment_id *segments; /* In order. The caller frees them. */
-    size_t segment_count;
+    struct segment_id *segments; /* In order, */
+    struct file_name *tails;     /* and so is all that was set aside. */
+    size_t segment_count, tail_count;
 };
 
 /* The data folder of a node whose dir this is. */
@@ -41,7 +42,10 @@ struct file_name segment_name(struct segment_id segment);
 
 /* Makes the folder if need be. Returns a descriptor that holds the lock until it is closed. */
 int folder_lock(const struct folder *folder, struct problem *problem);
+/* The caller releases the listing. */
 bool folder_list(const struct folder *folder, struct listing *listing, struct problem *problem);
+bool listing_has_data(const struct listing *listing);
+void listing_release(struct listing *listing);
 bool folder_sync(const struct folder *folder, struct problem *problem);
 void folder_remove(const struct folder *folder, const char *name);
 /* Sets the problem from errno, and returns false. */

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -21,12 +20,8 @@ struct load {
     uint64_t began_us, reported_us;
 };
 
-static bool holds_data(const struct listing *listing) {
-    return listing->has_snapshot || listing->segment_count > 0;
-}
-
 bool loader_has_data(const struct disk *disk) {
-    return holds_data(&disk->recovery->listing);
+    return listing_has_data(&disk->recovery->listing);
 }
 
 static bool check_for_redis_files(const struct disk *disk, const char *dir, struct problem *problem) {
@@ -102,9 +97,9 @@ bool loader_claim_new_folder(struct disk *disk, struct problem *problem) {
         return false;
     struct listing listing;
     bool is_free = folder_list(&disk->folder, &listing, problem) &&
-                   (!holds_data(&listing) ||
+                   (!listing_has_data(&listing) ||
                     problem_set(problem, "another node has saved its data in %s", disk->folder.path));
-    free(listing.segments);
+    listing_release(&listing);
     if (!is_free) {
         close(lock);
         return false;
@@ -118,8 +113,7 @@ bool loader_claim_new_folder(struct disk *disk, struct problem *problem) {
     return true;
 }
 
-static const char *load_record(void *context, const struct reader *reader, const struct record *record) {
-    (void)reader;
+static const char *load_record(void *context, const struct record *record) {
     struct load *load = context;
     struct disk *disk = load->disk;
     const struct replication_host *host = &disk->replication->host;

@@ -157,6 +157,11 @@ enum read_result reader_next(struct reader *reader, struct record *record) {
     return record->kind == RECORD_LABEL ? READ_END : READ_RECORD;
 }
 
+enum read_result reader_object(struct reader *reader, uint64_t position, const char *fault) {
+    reader->position = position;
+    return find_fault(reader, READ_FAILED, fault);
+}
+
 uint64_t reader_offset(const struct reader *reader) {
     return reader->label.offset + (reader->position - reader->body_position);
 }

@@ -33,6 +33,8 @@ void reader_close(struct reader *reader);
 
 /* Gives the next record of changes, which is valid until the next call. */
 enum read_result reader_next(struct reader *reader, struct record *record);
+/* Fails over what the record at that position holds. */
+enum read_result reader_object(struct reader *reader, uint64_t position, const char *fault);
 /* In a segment or a tail: the offset in the log of the next record, and a jump to one. */
 uint64_t reader_offset(const struct reader *reader);
 void reader_seek(struct reader *reader, uint64_t offset);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -51,8 +50,7 @@ bool recovery_open(struct recovery *recovery, const struct folder *folder, struc
 }
 
 void recovery_close(struct recovery *recovery) {
-    free(recovery->listing.segments);
-    recovery->listing = (struct listing){0};
+    listing_release(&recovery->listing);
 }
 
 static enum read_result visit_records(struct recovery *recovery, struct reader *reader,
@@ -63,12 +61,9 @@ static enum read_result visit_records(struct recovery *recovery, struct reader *
         enum read_result result = reader_next(reader, &record);
         if (result != READ_RECORD)
             return result;
-        const char *objection = visitor.on_record(visitor.context, reader, &record);
-        if (objection != NULL) {
-            problem_set(&reader->problem, "%s, at byte %" PRIu64 ": %s", reader->path.text, position,
-                        objection);
-            return READ_FAILED;
-        }
+        const char *objection = visitor.on_record(visitor.context, &record);
+        if (objection != NULL)
+            return reader_object(reader, position, objection);
         recovery->last_time_us = MAX(recovery->last_time_us, record.time_us);
     }
 }
@@ -99,11 +94,11 @@ static bool may_be_torn(const struct recovery *recovery, size_t index) {
 }
 
 static bool report_missing(const struct recovery *recovery, uint64_t offset, struct problem *problem) {
+    bool is_first = offset == 0 && !recovery->listing.has_snapshot;
     return problem_set(
-        problem,
-        "the log from offset %" PRIu64 " is missing: %s/%s is gone, or the segment before it is "
-        "cut short (" RESTORE_HINT ")",
-        offset, recovery->folder->path, segment_name((struct segment_id){recovery->volume, offset}).text);
+        problem, "the log from offset %" PRIu64 " is missing: %s/%s is gone, or %s (" RESTORE_HINT ")",
+        offset, recovery->folder->path, segment_name((struct segment_id){recovery->volume, offset}).text,
+        is_first ? "the snapshot is" : "an earlier segment is gone or cut short");
 }
 
 static bool read_segment(struct recovery *recovery, size_t index, struct recovery_visitor visitor,

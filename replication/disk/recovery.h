@@ -8,8 +8,8 @@
 
 struct recovery_visitor {
     void *context;
-    /* The reader has just passed the record. Returns why to stop, or NULL. */
-    const char *(*on_record)(void *context, const struct reader *reader, const struct record *record);
+    /* Returns why to stop, or NULL. */
+    const char *(*on_record)(void *context, const struct record *record);
 };
 
 struct recovery {

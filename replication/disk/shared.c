@@ -71,6 +71,11 @@ void disk_sleep(struct disk *disk, pthread_cond_t *condition, uint64_t duration_
     pthread_cond_timedwait(condition, &disk->mutex, &end);
 }
 
+void disk_wait_for_sync(struct disk *disk, uint64_t offset) {
+    while (disk->mode == LOG_ON && disk->synced_offset < offset && !disk->is_failing && !disk->is_stopping)
+        pthread_cond_wait(&disk->progress, &disk->mutex);
+}
+
 void disk_announce_progress(struct disk *disk) {
     struct replication *replication = disk->replication;
     unlock_disk(disk);

@@ -99,6 +99,8 @@ void disk_break_log(struct disk *disk, const struct problem *cause);
 void disk_track_problem(struct disk *disk, struct problem *tracked, const struct problem *outcome);
 /* Waits to be signalled, at most so long. */
 void disk_sleep(struct disk *disk, pthread_cond_t *condition, uint64_t duration_us);
+/* For a sync that has been asked for. It gives up if the log is not on, fails or stops. */
+void disk_wait_for_sync(struct disk *disk, uint64_t offset);
 /* Lets go of the mutex to tell the host and the links. */
 void disk_announce_progress(struct disk *disk);
 

@@ -78,9 +78,8 @@ static bool write_last_label(struct draft *draft, struct snapshot_file *snapshot
 /* So that a power cut leaves no hole before the snapshot, in the log that replicas may ask for. */
 static void wait_for_log(struct disk *disk, const struct snapshot_file *snapshot) {
     lock_disk(disk);
-    while (disk->term == snapshot->term && disk->mode == LOG_ON && !disk->is_failing && !disk->is_stopping &&
-           disk->synced_offset < snapshot->label.offset)
-        pthread_cond_wait(&disk->progress, &disk->mutex);
+    if (disk->term == snapshot->term)
+        disk_wait_for_sync(disk, snapshot->label.offset);
     unlock_disk(disk);
 }
 

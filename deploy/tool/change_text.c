@@ -1,0 +1,66 @@
+#include "deploy/tool/change_text.h"
+
+#include <assert.h>
+#include <inttypes.h>
+
+#include "node/base/words.h"
+#include "node/store/change_reader.h"
+#include "node/store/deadline.h"
+
+static const struct {
+    const char *verb, *number; /* What its number is. */
+} kinds[] = {
+    [CHANGE_SET_STRING] = {"set", "deadline"},
+    [CHANGE_WRITE_RANGE] = {"write-range", "at"},
+    [CHANGE_SET_DEADLINE] = {"set-deadline", "deadline"},
+    [CHANGE_DELETE] = {"del", NULL},
+    [CHANGE_MOVE] = {"move", "to-db"},
+    [CHANGE_COPY] = {"copy", "to-db"},
+    [CHANGE_FLUSH] = {"flush", NULL},
+    [CHANGE_SWAP] = {"swap", "with-db"},
+    [CHANGE_WALL_OFFSET] = {"wall-offset", "ms"},
+    [CHANGE_PUBLISH] = {"publish", NULL},
+};
+static_assert(COUNT_OF(kinds) == CHANGE_KIND_COUNT, "every kind of change has a name");
+
+static void append_word(struct buffer *text, struct bytes word) {
+    buffer_append(text, BYTES(" "));
+    words_quote(text, word);
+}
+
+static void append_number(struct buffer *text, const struct change *change) {
+    const char *name = kinds[change->kind].number;
+    if (change->kind == CHANGE_WALL_OFFSET)
+        buffer_printf(text, " %s=%" PRId64, name, (int64_t)change->number);
+    else if (change->number == DEADLINE_NONE)
+        buffer_printf(text, " %s=none", name);
+    else
+        buffer_printf(text, " %s=%" PRIu64, name, change->number);
+}
+
+static void append_change(struct buffer *text, const struct change *change) {
+    enum change_parts parts = change_parts(change->kind);
+    buffer_printf(text, "    db%u %s", change->db, kinds[change->kind].verb);
+    if (parts & PART_KEY)
+        append_word(text, change->key);
+    if (parts & PART_FIELD)
+        append_word(text, change->field);
+    if (parts & PART_VALUE)
+        append_word(text, change->value);
+    if (parts & PART_NUMBER)
+        append_number(text, change);
+    buffer_append(text, change->cause == CAUSE_EXPIRED ? BYTES(" (expired)\n") : BYTES("\n"));
+}
+
+static const char *append_batch(void *text, struct change_reader reader) {
+    for (struct change change; change_reader_next(&reader, &change);) {
+        if (change.kind >= CHANGE_KIND_COUNT)
+            return "a change is of a kind that this version does not know (hint: use a later release)";
+        append_change(text, &change);
+    }
+    return change_reader_is_spent(&reader) ? NULL : MALFORMED_BATCH;
+}
+
+const char *change_text_append(struct buffer *text, struct bytes payload) {
+    return payload_visit_batches(payload, append_batch, text);
+}
