@@ -79,6 +79,7 @@ void disk_destroy(struct disk *disk) {
     free(disk->recovery);
     spool_release(&disk->retired_files);
     spool_release(&disk->segments);
+    incoming_drop(&disk->incoming);
     free(disk);
 }
 

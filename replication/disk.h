@@ -24,8 +24,9 @@ enum { DISK_PROBLEM_BYTES = 512 };
 /* Call once, on the home loop, unlocked, before it runs. Locks the folder and starts to load what it holds;
  * the role, history and clock become those that were stored, and host.loaded is called at the end, also when
  * there was nothing to load. A replication_follow() that comes before then is carried out afterwards, as
- * consent only if it names another primary than the stored one. Returns false, after writing the cause and
- * the way out to problem, if the node must not start. */
+ * consent only if it names another primary than the stored one. Of an empty folder, host.loaded is called
+ * before this returns. Returns false, after writing the cause and the way out to problem, if the node must
+ * not start. */
 bool disk_open(struct replication *replication, const char *dir, const struct disk_settings *settings,
                char problem[DISK_PROBLEM_BYTES]);
 /* On the home loop, unlocked, when no more is appended: writes and syncs the rest, takes a last snapshot if

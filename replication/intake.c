@@ -96,8 +96,10 @@ static void on_welcome(struct intake *intake, const struct welcome *welcome) {
                   welcome->is_full_sync ? "starting a full sync from" : "resumed the log of", upstream->host,
                   upstream->port);
     unlock_host(replication);
-    if (welcome->is_full_sync)
+    if (welcome->is_full_sync) {
         intake->copy = replication->host.copy_open(replication->host.context);
+        disk_on_copy_begin(replication->disk);
+    }
 }
 
 static void on_snapshot_slice(struct intake *intake, const struct frame *slice) {
@@ -112,6 +114,8 @@ static void on_snapshot_slice(struct intake *intake, const struct frame *slice) 
     if (problem != NULL)
         link_refuse(intake->link, "the replica could not load the full copy, and keeps its data: %s",
                     problem);
+    else
+        disk_on_copy_piece(replication->disk, piece);
     spool_consume(attachments, intake->pending_bytes);
     intake->pending_bytes = 0;
 }
@@ -342,8 +346,10 @@ void intake_attend(struct intake *intake) {
 
 void intake_destroy(struct intake *intake) {
     intake->replication->link_count--;
-    if (intake->copy != NULL)
+    if (intake->copy != NULL) {
         intake->replication->host.copy_discard(intake->replication->host.context, intake->copy);
+        disk_on_copy_discard(intake->replication->disk);
+    }
     link_destroy(intake->link);
     free(intake);
 }

@@ -6,7 +6,6 @@
 #include "replication/disk/loader.h"
 #include "replication/disk/shared.h"
 #include "replication/disk/snapshot_file.h"
-#include "replication/disk/tail.h"
 #include "replication/feed.h"
 
 enum {
@@ -26,10 +25,13 @@ bool compactor_is_log_too_long(const struct disk *disk) {
 }
 
 static bool owes_snapshot(const struct disk *disk) {
-    uint64_t rested_us =
-        problem_exists(&disk->snapshot_problem) ? machine_steady_us() - disk->snapshot_ended_us : UINT64_MAX;
-    return disk->wants_snapshot || (disk_awaits_volume(disk) && rested_us >= REBASE_RETRY_US) ||
-           (compactor_is_log_too_long(disk) && rested_us >= COMPACTION_RETRY_US);
+    if (disk->wants_snapshot || disk->incoming.stage != INCOMING_NONE)
+        return true;
+    uint64_t rested_us = machine_steady_us() - disk->snapshot_ended_us;
+    if (disk_awaits_volume(disk))
+        return !problem_exists(&disk->rebase_problem) || rested_us >= REBASE_RETRY_US;
+    return compactor_is_log_too_long(disk) &&
+           (!problem_exists(&disk->snapshot_problem) || rested_us >= COMPACTION_RETRY_US);
 }
 
 static void remove_earlier_volumes(const struct disk *disk, uint64_t volume) {
@@ -84,16 +86,18 @@ static void account_for(struct disk *disk, const struct snapshot_file *snapshot)
 }
 
 bool compactor_take_snapshot(struct disk *disk, bool is_last) {
+    if (disk->wants_snapshot || is_last)
+        incoming_drop(&disk->incoming);
     disk->wants_snapshot = false;
     disk->is_snapshot_running = true;
     disk->snapshot_began_us = machine_steady_us();
     struct snapshot_file snapshot;
     do {
         snapshot = (struct snapshot_file){.is_last = is_last};
-        if (tail_set_aside(disk, &snapshot.problem))
-            snapshot_file_write(disk, &snapshot);
+        snapshot_file_write(disk, &snapshot);
     } while (snapshot.is_outdated && !disk->is_stopping);
 
+    incoming_drop(&disk->incoming);
     if (snapshot.is_published && snapshot.label.volume != disk->volume)
         begin_volume(disk, &snapshot);
     if (snapshot.is_durable || problem_exists(&snapshot.problem))

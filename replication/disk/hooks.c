@@ -6,6 +6,8 @@
 
 #include "replication/disk/shared.h"
 
+enum { MAX_UNWRITTEN_COPY_BYTES = 2 << 20 };
+
 void disk_set_backlog_bytes(struct disk *disk, size_t size) {
     lock_disk(disk);
     disk->backlog_bytes = size;
@@ -75,7 +77,45 @@ void disk_on_adoption(struct disk *disk, const struct history *history, uint64_t
     backlog_restart(disk->replication->backlog, offset);
     disk->adoptions++;
     disk->written_offset = disk->synced_offset = disk->wanted_sync_offset = 0;
+    struct incoming *incoming = &disk->incoming;
+    bool has_whole_copy = incoming->stage == INCOMING_ARRIVING && incoming->term == disk->term;
     disk_set_mode(disk, disk->mode == LOG_OFF ? LOG_OFF : LOG_REBASING);
+    if (has_whole_copy) {
+        incoming->stage = INCOMING_ADOPTED;
+        incoming->term = disk->term;
+        disk->base_offset = offset;
+        disk_publish(disk);
+    }
+    unlock_disk(disk);
+}
+
+void disk_on_copy_begin(struct disk *disk) {
+    lock_disk(disk);
+    if (disk->mode == LOG_ON && !disk->is_snapshot_running) {
+        disk->incoming.stage = INCOMING_ARRIVING;
+        disk->incoming.term = disk->term;
+        pthread_cond_signal(&disk->compactor.work);
+    }
+    unlock_disk(disk);
+}
+
+void disk_on_copy_piece(struct disk *disk, struct payload piece) {
+    uint8_t header[RECORD_HEADER_BYTES];
+    record_write_header(&(struct record){RECORD_CHANGES, 0, piece.data, piece.size}, header);
+    lock_disk(disk);
+    if (disk->incoming.stage == INCOMING_ARRIVING) {
+        spool_append(&disk->incoming.records, header, sizeof header);
+        spool_append(&disk->incoming.records, piece.data, piece.size);
+        pthread_cond_signal(&disk->compactor.work);
+    }
+    unlock_disk(disk);
+}
+
+void disk_on_copy_discard(struct disk *disk) {
+    lock_disk(disk);
+    if (disk->incoming.stage == INCOMING_ARRIVING)
+        incoming_drop(&disk->incoming);
+    pthread_cond_signal(&disk->compactor.work);
     unlock_disk(disk);
 }
 
@@ -94,7 +134,8 @@ bool disk_is_behind(struct disk *disk, uint64_t allowed_bytes) {
     lock_disk(disk);
     uint64_t first_unwritten = disk->mode == LOG_ON ? disk->written_offset : disk->base_offset;
     uint64_t end = backlog_end(disk->replication->backlog);
-    bool is_behind = disk->is_failing || end - MIN(first_unwritten, end) > allowed_bytes;
+    bool is_behind = disk->is_failing || end - MIN(first_unwritten, end) > allowed_bytes ||
+                     disk->incoming.records.size > MAX_UNWRITTEN_COPY_BYTES;
     unlock_disk(disk);
     return is_behind;
 }

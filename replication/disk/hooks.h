@@ -3,6 +3,7 @@
 
 #include "replication/disk.h"
 #include "replication/history.h"
+#include "replication/replication.h"
 
 struct disk;
 
@@ -23,10 +24,16 @@ void disk_on_adoption(struct disk *disk, const struct history *history, uint64_t
 
 /* Without it. */
 
+/* A full copy begins, grows, and ends without having been adopted. */
+void disk_on_copy_begin(struct disk *disk);
+void disk_on_copy_piece(struct disk *disk, struct payload piece);
+void disk_on_copy_discard(struct disk *disk);
+
 bool disk_is_loading(const struct disk *disk);
 /* Whether the files do not hold the data as it is, and a snapshot is to put that right. */
 bool disk_is_rebasing(struct disk *disk);
-/* Whether a replica should stop reading, because more than this is unwritten or the disk is failing. */
+/* Whether a replica should stop reading, because more of the log than this, or much of a copy, is unwritten,
+ * or the disk is failing. */
 bool disk_is_behind(struct disk *disk, uint64_t allowed_bytes);
 bool disk_keeps_log(const struct disk *disk);
 /* How far replicas may be fed: what kill -9 cannot take back. */

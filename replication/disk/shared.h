@@ -10,6 +10,7 @@
 #include <pthread.h>
 
 #include "replication/disk/folder.h"
+#include "replication/disk/incoming.h"
 #include "replication/state.h"
 
 enum log_mode {
@@ -74,6 +75,7 @@ struct disk {
     uint64_t snapshot_offset, snapshot_bytes;
     struct problem snapshot_problem;
     uint64_t adoptions; /* Of full copies. */
+    struct incoming incoming;
     struct tail tail;
 
     struct recovery *recovery; /* The loader's. */

@@ -3,15 +3,16 @@
 #include <unistd.h>
 
 #include "replication/disk/loader.h"
+#include "replication/disk/tail.h"
 
 /* Of writes made while one piece goes to the disk. */
 enum { MAX_WAITING_BYTES = 256 << 20 };
 
 /* With both locks. A log that is on goes on from here, and any other is left behind in its volume. */
-static void fix_end(struct disk *disk, struct snapshot_file *snapshot) {
+static void fix_end(struct disk *disk, struct snapshot_file *snapshot, uint64_t offset) {
     snapshot->label = (struct label){.kind = FILE_SNAPSHOT,
                                      .volume = disk->volume + (disk->mode != LOG_ON),
-                                     .offset = backlog_end(disk->replication->backlog),
+                                     .offset = offset,
                                      .lineage = disk_present_lineage(disk)};
     snapshot->term = disk->term;
     if (disk_awaits_volume(disk))
@@ -30,7 +31,7 @@ static enum snapshot_progress read_piece(struct disk *disk, void *source, uint64
     lock_disk(disk);
     snapshot->is_outdated = disk->adoptions != adoptions;
     if (progress == SNAPSHOT_COMPLETE && !snapshot->is_outdated)
-        fix_end(disk, snapshot);
+        fix_end(disk, snapshot, backlog_end(replication->backlog));
     unlock_disk(disk);
     unlock_host(replication);
     if (progress == SNAPSHOT_FAILED && !snapshot->is_outdated)
@@ -66,6 +67,20 @@ static bool write_pieces(struct disk *disk, struct draft *draft, uint64_t adopti
     return progress == SNAPSHOT_COMPLETE;
 }
 
+static bool write_incoming(struct disk *disk, struct draft *draft, struct snapshot_file *snapshot) {
+    lock_disk(disk);
+    bool is_whole = incoming_write(disk, draft);
+    unlock_disk(disk);
+    lock_host(disk->replication);
+    lock_disk(disk);
+    is_whole &= disk->incoming.term == disk->term;
+    if (is_whole)
+        fix_end(disk, snapshot, disk->base_offset);
+    unlock_disk(disk);
+    unlock_host(disk->replication);
+    return is_whole;
+}
+
 static bool write_last_label(struct draft *draft, struct snapshot_file *snapshot) {
     struct spool bytes = {0};
     label_encode(&snapshot->label, &bytes);
@@ -75,25 +90,28 @@ static bool write_last_label(struct draft *draft, struct snapshot_file *snapshot
     return is_written;
 }
 
-/* So that a power cut leaves no hole before the snapshot, in the log that replicas may ask for. */
-static void wait_for_log(struct disk *disk, const struct snapshot_file *snapshot) {
+static bool prepare_to_publish(struct disk *disk, struct snapshot_file *snapshot) {
     lock_disk(disk);
+    /* So that a power cut leaves no hole before the snapshot, in the log that replicas may ask for. */
     if (disk->term == snapshot->term)
         disk_wait_for_sync(disk, snapshot->label.offset);
+    bool is_ready = tail_set_aside(disk, &snapshot->problem);
     unlock_disk(disk);
+    return is_ready;
 }
 
 void snapshot_file_write(struct disk *disk, struct snapshot_file *snapshot) {
     bool has_folder = disk->lock >= 0;
+    bool is_incoming = disk->incoming.stage != INCOMING_NONE;
     uint64_t adoptions = disk->adoptions;
     unlock_disk(disk);
     if (has_folder || loader_claim_new_folder(disk, &snapshot->problem)) {
         struct draft draft;
         if (draft_open(&draft, &disk->folder, &(struct label){.kind = FILE_SNAPSHOT}, &snapshot->problem) &&
-            write_pieces(disk, &draft, adoptions, snapshot) && write_last_label(&draft, snapshot)) {
-            wait_for_log(disk, snapshot);
+            (is_incoming ? write_incoming(disk, &draft, snapshot)
+                         : write_pieces(disk, &draft, adoptions, snapshot)) &&
+            write_last_label(&draft, snapshot) && prepare_to_publish(disk, snapshot))
             snapshot->is_durable = draft_publish(&draft, SNAPSHOT_NAME);
-        }
         snapshot->is_published = draft.is_published;
         draft_close(&draft);
     }

@@ -1,4 +1,5 @@
-/* Writes the host's data to the folder as its snapshot, holding the host's lock for one piece at a time. */
+/* Writes the folder's snapshot: an incoming copy, or else the host's data, under its lock for one piece at a
+ * time. */
 #pragma once
 
 #include "replication/disk/shared.h"
