@@ -49,6 +49,23 @@ static void one_huge_record_pushes_nothing_out(void **state) {
     backlog_destroy(backlog);
 }
 
+static void what_is_unwritten_is_kept_beyond_the_limit(void **state) {
+    (void)state;
+    static uint8_t bytes[LIMIT_BYTES];
+    struct backlog *backlog = backlog_create(LIMIT_BYTES);
+    uint64_t written = append(backlog, 10, bytes);
+    backlog_set_limit(backlog, LIMIT_BYTES, written);
+    for (size_t i = 0; i < 10; i++)
+        append(backlog, LIMIT_BYTES / 2, bytes);
+    assert_int_equal(backlog_start(backlog), written);
+    struct iovec runs[2];
+    assert_int_equal(backlog_lend(backlog, written, backlog_end(backlog), runs, 2), 2);
+    assert_memory_equal(runs[0].iov_base, bytes, record_size(bytes));
+    backlog_set_limit(backlog, LIMIT_BYTES, backlog_end(backlog));
+    assert_in_range(backlog_memory_bytes(backlog), LIMIT_BYTES, 3 * LIMIT_BYTES);
+    backlog_destroy(backlog);
+}
+
 static void any_damaged_or_missing_byte_of_a_record_is_noticed(void **state) {
     (void)state;
     uint8_t bytes[RECORD_HEADER_BYTES + 5];
@@ -66,6 +83,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(holds_whole_records_and_just_over_its_limit),
         cmocka_unit_test(one_huge_record_pushes_nothing_out),
+        cmocka_unit_test(what_is_unwritten_is_kept_beyond_the_limit),
         cmocka_unit_test(any_damaged_or_missing_byte_of_a_record_is_noticed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -37,8 +37,20 @@ static void another_history_is_refused_and_disowned_data_never_resumes(void **st
     assert_int_equal(judge(&broken, &primary, 100), SYNC_FULL_UNRELATED);
 }
 
+static void two_logs_are_shared_until_either_leaves_their_last_common_epoch(void **state) {
+    (void)state;
+    struct history old = history_begin((struct id){{1}}, (struct id){{2}});
+    struct history promoted = old;
+    history_open_epoch(&promoted, (struct id){{3}}, 100);
+    assert_int_equal(history_shared_end(&old, &promoted), 100);
+    history_open_epoch(&old, (struct id){{4}}, 70);
+    assert_int_equal(history_shared_end(&old, &promoted), 70);
+    assert_int_equal(history_shared_end(&promoted, &promoted), UINT64_MAX);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(two_logs_are_shared_until_either_leaves_their_last_common_epoch),
         cmocka_unit_test(only_a_prefix_within_the_backlog_resumes),
         cmocka_unit_test(another_history_is_refused_and_disowned_data_never_resumes),
     };
