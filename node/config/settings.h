@@ -78,6 +78,7 @@ struct settings {
     enum append_fsync appendfsync;
     int64_t auto_aof_rewrite_percentage, auto_aof_rewrite_min_size;
     struct save_points save;
+    char *dbfilename, *appenddirname, *appendfilename;
 
     struct primary_address replicaof;
     char *masterauth;

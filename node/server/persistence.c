@@ -23,6 +23,7 @@ static struct disk_settings disk_settings_of(const struct settings *settings) {
         .fsync = policies[settings->appendfsync],
         .compaction_percent = (unsigned)settings->auto_aof_rewrite_percentage,
         .compaction_min_bytes = (uint64_t)settings->auto_aof_rewrite_min_size,
+        .redis_names = {settings->dbfilename, settings->appenddirname, settings->appendfilename},
     };
 }
 
@@ -38,9 +39,14 @@ bool persistence_open(struct server *server) {
     struct disk_settings settings = disk_settings_of(&server->settings);
     char problem[DISK_PROBLEM_BYTES];
     persistence->is_open = disk_open(server->replication, server->settings.dir, &settings, problem);
-    if (!persistence->is_open)
+    if (!persistence->is_open) {
         log_line(&server->logger, LOG_WARNING, "%s", problem);
-    return persistence->is_open;
+        return false;
+    }
+    server_lock(server, LOCK_EXCLUSIVE);
+    role_settle(server);
+    server_unlock(server, LOCK_EXCLUSIVE);
+    return true;
 }
 
 static void begin_service(struct server *server) {
@@ -49,8 +55,6 @@ static void begin_service(struct server *server) {
     persistence->is_loading = false;
     persistence->changes = 0;
     persistence->snapshot_ended_ms = steady_ms();
-    role_settle(server);
-    persistence_apply_settings(server);
     if (server->pause_ends_ms == persistence->grace_ends_ms)
         server_unpause(server);
     log_line(&server->logger, LOG_NOTICE,
@@ -86,8 +90,6 @@ bool persistence_close(struct server *server) {
 }
 
 void persistence_apply_settings(struct server *server) {
-    if (server->persistence.is_loading)
-        return;
     struct disk_settings settings = disk_settings_of(&server->settings);
     disk_configure(server->replication, &settings);
     server_follow_role(server);
@@ -98,7 +100,7 @@ void persistence_apply_settings(struct server *server) {
 void persistence_update_ban(struct server *server) {
     struct persistence *persistence = &server->persistence;
     const struct settings *settings = &server->settings;
-    if (!persistence->is_loading && disk_is_failing(server->replication))
+    if (disk_is_failing(server->replication))
         persistence->ban = BAN_LOG_FAILING;
     else if (persistence->has_snapshot_failed && settings->save.count > 0 &&
              settings->stop_writes_on_bgsave_error)

@@ -17,7 +17,7 @@ static void obey_directive(struct server *server, const struct replication_statu
         log_line(&server->logger, LOG_NOTICE,
                  "the replicaof directive overrides the folder, which remembers a replica of %s:%u",
                  stored->primary.host, stored->primary.port);
-    else if (stored->offset > 0)
+    else if (disk_status(server->replication).load_total_bytes > 0)
         log_line(&server->logger, LOG_WARNING,
                  "the replicaof directive overrides the folder, which remembers a primary (hint: after a "
                  "promotion, run CONFIG REWRITE or remove the directive)");

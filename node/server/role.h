@@ -3,5 +3,5 @@
 
 struct server;
 
-/* Once the folder is loaded, with the lock held exclusively. Leaves the role and the setting in agreement. */
+/* Once the folder is open, with the lock held exclusively. Leaves the role and the setting in agreement. */
 void role_settle(struct server *server);

@@ -135,12 +135,7 @@ static void *run_loop(void *loop) {
     return NULL;
 }
 
-static void serve(struct server *server) {
-    struct event *signals[] = {evsignal_new(server->loops[0]->base, SIGTERM, on_signal, server),
-                               evsignal_new(server->loops[0]->base, SIGINT, on_signal, server)};
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        event_add(signals[i], NULL);
-
+static void run_loops(struct server *server) {
     pthread_t *threads = memory_allocate(server->loop_count * sizeof *threads);
     for (size_t i = 1; i < server->loop_count; i++) {
         int failure = pthread_create(&threads[i], NULL, run_loop, server->loops[i]);
@@ -151,16 +146,23 @@ static void serve(struct server *server) {
     for (size_t i = 1; i < server->loop_count; i++)
         pthread_join(threads[i], NULL);
     free(threads);
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        event_free(signals[i]);
 }
 
-static void listen_and_serve(struct server *server) {
+static void serve(struct server *server) {
     struct listeners *listeners = listeners_open(server);
     if (listeners == NULL)
         return;
+    struct event *signals[] = {evsignal_new(server->loops[0]->base, SIGTERM, on_signal, server),
+                               evsignal_new(server->loops[0]->base, SIGINT, on_signal, server)};
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        event_add(signals[i], NULL);
     if (persistence_open(server))
-        serve(server);
+        run_loops(server);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        event_free(signals[i]);
+    /* A second signal must not cut the last writes short. */
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGINT, SIG_IGN);
     listeners_close(listeners);
 }
 
@@ -174,7 +176,7 @@ int server_run(struct settings *settings) {
     bool has_ended_well = false;
     if (load_certificates(&server)) {
         assemble(&server);
-        listen_and_serve(&server);
+        serve(&server);
         has_ended_well = wind_down(&server);
         dismantle(&server);
     }

@@ -25,11 +25,11 @@ bool loader_has_data(const struct disk *disk) {
 }
 
 static bool check_for_redis_files(const struct disk *disk, const char *dir, struct problem *problem) {
-    static const char *const names[] = {"dump.rdb", "appendonlydir", "appendonly.aof"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    const char *const *names = disk->settings.redis_names;
+    for (size_t i = 0; i < sizeof disk->settings.redis_names / sizeof *names; i++) {
         struct file_path path;
         snprintf(path.text, sizeof path.text, "%s/%s", dir, names[i]);
-        if (access(path.text, F_OK) == 0)
+        if (names[i][0] != '\0' && access(path.text, F_OK) == 0)
             return problem_set(
                 problem,
                 "%s holds Redis's data, which lapse does not read, and %s holds none (hint: to "
