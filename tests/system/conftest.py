@@ -12,7 +12,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import LAPSE_SERVER, Authority, Node, Pair, Relay, skew  # noqa: E402
+from harness import LAPSE_SERVER, Authority, Node, Pair, Relay, faults, preload, skew  # noqa: E402
 from harness.ports import Ports  # noqa: E402
 
 
@@ -24,7 +24,12 @@ def certificates(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def skew_library(tmp_path_factory):
-    return skew.build_library(tmp_path_factory.mktemp("skew"))
+    return preload.build_library("skew", tmp_path_factory.mktemp("skew"))
+
+
+@pytest.fixture(scope="session")
+def faults_library(tmp_path_factory):
+    return preload.build_library("faults", tmp_path_factory.mktemp("faults"))
 
 
 @pytest.fixture(scope="session")
@@ -53,11 +58,11 @@ def start_server(tmp_path, free_port):
         if node.process:
             node.stop()
 
-    def start(command, directives, clock=None):
+    def start(command, directives, **shims):
         folder = tmp_path / f"node{next(numbers)}"
         folder.mkdir()
         directives = {"port": free_port(), "dir": folder} | directives
-        node = Node(command, directives, folder, clock)
+        node = Node(command, directives, folder, **shims)
         running.callback(finish, node)
         node.start()
         return node
@@ -71,16 +76,20 @@ def start_node(request, tmp_path, start_server, certificates):
     """Starts a lapse Node. Positional arguments, such as a configuration file, precede the directives.
 
     identity=None gives it no certificate. With skew_ms, even 0, its wall clock is off and can be stepped.
+    With faulty=True instead, node.disk is a FaultyDisk.
     """
     numbers = itertools.count(1)
 
-    def start(*arguments, identity=certificates.node, skew_ms=None, **directives):
-        clock = None
+    def start(*arguments, identity=certificates.node, skew_ms=None, faulty=False, **directives):
+        clock = disk = None
         if skew_ms is not None:
             library = request.getfixturevalue("skew_library")
             clock = skew.SkewedClock(library, tmp_path / f"skew{next(numbers)}", skew_ms)
+        elif faulty:
+            library = request.getfixturevalue("faults_library")
+            disk = faults.FaultyDisk(library, tmp_path / f"faults{next(numbers)}")
         defaults = {"io_threads": 3} | (identity.directives() if identity else {})
-        return start_server([LAPSE_SERVER, *arguments], defaults | directives, clock)
+        return start_server([LAPSE_SERVER, *arguments], defaults | directives, clock=clock, disk=disk)
 
     return start
 

@@ -31,9 +31,8 @@ def test_command_describes_the_whole_table(node):
     assert node.call("COMMAND", "LIST", "FILTERBY", "PATTERN", "CLIENT|K*") == [b"client|kill"]
 
 
-def test_shutdown_refuses_to_save_and_otherwise_stops_without_a_reply(node):
+def test_shutdown_stops_without_a_reply(node):
     connection = node.connect()
-    assert "cannot SAVE" in connection.call("SHUTDOWN", "SAVE").text
     connection.send("SHUTDOWN")
     assert connection.read_until_closed() == b""
     node.wait_for_exit()

@@ -3,6 +3,7 @@
 import pytest
 
 from harness import sync, wait_for
+from harness.data import wipe
 
 
 def sync_counts(node):
@@ -44,8 +45,8 @@ def test_the_old_primary_resumes_from_a_promoted_replica(pair):
 
 
 @pytest.mark.parametrize(("backlog", "full_syncs"), [("64mb", 1), ("1mb", 2)])
-def test_a_slow_replica_is_dropped_only_past_the_backlog(node, start_node, backlog, full_syncs):
-    node.call("CONFIG", "SET", "repl-backlog-size", backlog)
+def test_without_a_disk_a_slow_replica_is_dropped_only_past_the_backlog(start_node, backlog, full_syncs):
+    node = start_node(appendonly="no", repl_backlog_size=backlog)
     replica = follow(start_node, node)
     sync(node, replica)
     with replica.frozen():
@@ -59,7 +60,9 @@ def test_a_slow_replica_is_dropped_only_past_the_backlog(node, start_node, backl
 def test_a_replica_keeps_its_data_from_an_empty_primary_until_told(pair):
     pair.primary.call("SET", "k", "v")
     pair.sync()
-    pair.primary.restart()
+    pair.primary.stop()
+    wipe(pair.primary.folder)
+    pair.primary.start()
     for each in (pair.primary, pair.replica):
         each.wait_for_log("different history.*REPLICAOF")
     assert pair.replica.call("GET", "k") == b"v"

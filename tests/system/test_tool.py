@@ -269,6 +269,22 @@ class TestUp:
         group.press_ctrl_c()
         assert group.exit_status() == 0
 
+    def test_data_and_roles_outlast_a_run_even_after_a_promotion(self, up):
+        group = up("--replicas", "1")
+        first, second, third = range(group.port, group.port + 3)
+        with Connection(first) as primary:
+            assert primary.pipeline([("SET", "old", "x"), ("WAIT", 1, 0)]) == ["OK", 1]
+        assert call(second, "REPLICAOF", "NO", "ONE") == call(first, "REPLICAOF", "127.0.0.1", second) == "OK"
+        assert call(second, "SET", "new", "y") == "OK"
+        group.press_ctrl_c()
+        assert group.exit_status() == 0
+
+        group = up(port=first)
+        assert re.findall(r"(\w+) +redis://", group.output()) == ["replica", "primary", "replica"]
+        assert f"redis-cli -p {second}" in group.output()
+        for port in (first, second, third):
+            wait_for(lambda port=port: call(port, "MGET", "old", "new") == [b"x", b"y"])
+
     def test_it_ends_with_its_last_node(self, up):
         group = up("--replicas", "1")
         for pid in group.pids():

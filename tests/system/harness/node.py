@@ -28,30 +28,44 @@ def flags(directives):
 class Node:
     """One server. It keeps its port, folder and log through restarts."""
 
-    def __init__(self, command, directives, folder, clock=None):
+    def __init__(self, command, directives, folder, clock=None, disk=None):
         self.command = command
         self.directives = directives
         self.port = directives["port"] or directives["tls_port"]
         self.folder = folder
         self.log_file = folder.with_suffix(".log")
         self.process = None
+        self.disk = disk
         self._clock = clock
+        self._log_start = 0
         self._shared = None
         self._opened = ExitStack()
 
     def start(self, **changed_directives):
-        """Returns once the node listens."""
+        """Returns once the node has loaded its data."""
+        self.launch(**changed_directives)
+        wait_for(self._is_ready, f"the node on port {self.port} to be ready")
+
+    def launch(self, **changed_directives):
+        """Returns at once."""
         self.directives |= changed_directives
+        shim = self._clock or self.disk
         with self.log_file.open("ab") as log:
+            self._log_start = log.tell()
             self.process = subprocess.Popen(
                 [str(word) for word in (*self.command, *flags(self.directives))],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 cwd=self.folder,
-                env=os.environ | (self._clock.environment if self._clock else {}),
+                env=os.environ | (shim.environment if shim else {}),
             )
-        wait_for(self._has_started, f"a listener on port {self.port}")
+
+    def refusal(self):
+        """Expects a start to fail, and returns what it logged."""
+        self.launch()
+        self.wait_for_exit(1)
+        return self.log_of_this_run()
 
     def stop(self):
         """Sends SIGTERM, and expects a clean exit."""
@@ -64,6 +78,10 @@ class Node:
 
     def restart(self, **changed_directives):
         self.stop()
+        self.start(**changed_directives)
+
+    def crash_and_start(self, **changed_directives):
+        self.kill()
         self.start(**changed_directives)
 
     def wait_for_exit(self, expected_status=0):
@@ -128,13 +146,16 @@ class Node:
     def log(self):
         return self.log_file.read_text(errors="replace")
 
+    def log_of_this_run(self):
+        return self.log_file.read_bytes()[self._log_start :].decode(errors="replace")
+
     def wait_for_log(self, pattern):
         """Returns the first match of a regular expression."""
         return wait_for(lambda: re.search(pattern, self.log()), f"{pattern!r} in {self.log_file}")
 
-    def _has_started(self):
+    def _is_ready(self):
         assert self.process.poll() is None, f"the node did not start:\n{self.log()}"
-        return is_listening(self.port)
+        return "ready to accept connections" in self.log_of_this_run().lower() and is_listening(self.port)
 
 
 def _parse_info_value(text):

@@ -1,16 +1,8 @@
 """A wall clock that a test can set wrong, by way of skew.c."""
 
-import os
 import struct
-import subprocess
-from pathlib import Path
 
-
-def build_library(folder):
-    library = folder / "skew.so"
-    source = Path(__file__).with_suffix(".c")
-    subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", library, source], check=True)
-    return library
+from harness.preload import environment_for
 
 
 class SkewedClock:
@@ -18,12 +10,7 @@ class SkewedClock:
         self._file = file
         file.touch()
         self.set(skew_ms)
-        self.environment = {
-            "LD_PRELOAD": str(library),
-            "LAPSE_SKEW_FILE": str(file),
-            # ASan otherwise insists on being the first library.
-            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
-        }
+        self.environment = environment_for(library) | {"LAPSE_SKEW_FILE": str(file)}
 
     def set(self, skew_ms):
         with self._file.open("r+b") as file:
