@@ -2,14 +2,17 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "replication/allocate.h"
+#include "replication/disk/hooks.h"
 #include "replication/machine.h"
 
 enum {
     QUICK_PINGS = 4, /* Back to back, to get a tight bound at once. */
     BATCH_BYTES = FRAME_MAX_ATTACHMENT_BYTES,
     MAX_FRAMES_PER_BATCH = 256,
+    MAX_UNWRITTEN_BYTES = 8 << 20,
 };
 
 enum intake_phase { AWAITING_WELCOME, LOADING_SNAPSHOT, APPLYING_LOG };
@@ -28,7 +31,8 @@ struct intake {
     size_t pending_bytes; /* Of the link's attachments, those of whole frames. */
     /* Not read from the log when it is sent: after a promotion, the log's end is no longer the primary's. */
     uint64_t applied_offset;
-    bool owes_acknowledgement, owes_ping;
+    struct acknowledgement acknowledged;
+    bool has_acknowledged, owes_ping;
 
     struct clock_sample tightest;
     uint64_t asked_us; /* When the hello or the latest ping left. */
@@ -57,7 +61,7 @@ static void join_history(struct intake *intake) {
     replication->upstream.heard_us = link_heard_us(intake->link);
     intake->phase = APPLYING_LOG;
     intake->applied_offset = backlog_end(replication->backlog);
-    intake->owes_acknowledgement = true;
+    disk_on_role_change(replication->disk);
     reporter_forget(&replication->reporter);
 }
 
@@ -87,6 +91,7 @@ static void on_welcome(struct intake *intake, const struct welcome *welcome) {
         upstream->phase = LINK_SYNCING;
         upstream->sync_read_bytes = 0;
         intake->phase = LOADING_SNAPSHOT;
+        disk_on_role_change(replication->disk);
     } else {
         join_history(intake);
     }
@@ -94,8 +99,10 @@ static void on_welcome(struct intake *intake, const struct welcome *welcome) {
                   welcome->is_full_sync ? "starting a full sync from" : "resumed the log of", upstream->host,
                   upstream->port);
     unlock_host(replication);
-    if (welcome->is_full_sync)
+    if (welcome->is_full_sync) {
         intake->copy = replication->host.copy_open(replication->host.context, welcome->group_time_us);
+        disk_on_copy_begin(replication->disk);
+    }
 }
 
 static void on_snapshot_slice(struct intake *intake, const struct frame *slice) {
@@ -110,6 +117,8 @@ static void on_snapshot_slice(struct intake *intake, const struct frame *slice) 
     if (problem != NULL)
         link_refuse(intake->link, "the replica could not load the full copy, and keeps its data: %s",
                     problem);
+    else
+        disk_on_copy_piece(replication->disk, piece);
     spool_consume(attachments, intake->pending_bytes);
     intake->pending_bytes = 0;
 }
@@ -123,7 +132,7 @@ static void on_snapshot_end(struct intake *intake, const struct frame *end) {
     }
     if (!lock_if_wanted(intake))
         return;
-    backlog_restart(replication->backlog, end->offset);
+    disk_on_adoption(replication->disk, &intake->history, end->offset);
     join_history(intake);
     replication->host.copy_adopt(replication->host.context, intake->copy);
     intake->copy = NULL;
@@ -177,9 +186,13 @@ static const char *apply_records(struct replication *replication, const uint8_t 
     for (size_t done = 0; done < size; done += record_size(bytes + done)) {
         struct record record = record_read(bytes + done);
         struct payload payload = {.data = record.payload, .size = record.payload_size};
-        const char *problem = replication->host.apply(replication->host.context, payload);
+        const char *problem =
+            record.kind == RECORD_CHANGES
+                ? replication->host.apply(replication->host.context, payload)
+                : "it is of a kind that this version does not know (hint: upgrade this node)";
         if (problem != NULL) {
             history_disown(&replication->history, machine_random_id(), backlog_end(replication->backlog));
+            disk_on_divergence(replication->disk);
             return problem;
         }
         backlog_append(replication->backlog, bytes + done, record.payload);
@@ -199,11 +212,11 @@ static void apply_batch(struct intake *intake) {
     const char *problem = NULL;
     if (size > 0 && lock_if_wanted(intake)) {
         problem = apply_records(replication, attachments->data, size);
+        disk_on_append(replication->disk);
         intake->applied_offset = backlog_end(replication->backlog);
         unlock_host(replication);
         spool_consume(attachments, size);
         intake->pending_bytes -= size;
-        intake->owes_acknowledgement = true;
     }
     uint64_t offset = backlog_end(replication->backlog);
     if (problem != NULL)
@@ -217,13 +230,20 @@ static void apply_batch(struct intake *intake) {
                     offset);
 }
 
+/* A full copy waits until all of the old log is written, in case some of it has to be set aside. */
+static bool must_wait_for_disk(const struct intake *intake) {
+    return intake->phase != AWAITING_WELCOME &&
+           disk_is_behind(intake->replication->disk, intake->phase == APPLYING_LOG ? MAX_UNWRITTEN_BYTES : 0);
+}
+
 /* Returns whether more may be waiting. */
 static bool receive_batch(struct intake *intake) {
     bool has_more = true;
     struct frame frame;
     for (size_t count = 0, size = 0; has_more && count < MAX_FRAMES_PER_BATCH && size < BATCH_BYTES;
          count++) {
-        has_more = link_receive(intake->link, &frame);
+        link_set_paused(intake->link, must_wait_for_disk(intake));
+        has_more = !link_is_paused(intake->link) && link_receive(intake->link, &frame);
         if (has_more) {
             on_frame(intake, &frame);
             size += frame.attachment_size;
@@ -235,17 +255,34 @@ static bool receive_batch(struct intake *intake) {
     return has_more;
 }
 
+static void acknowledge(struct intake *intake) {
+    struct replication *replication = intake->replication;
+    struct acknowledgement *last = &intake->acknowledged;
+    uint64_t end = intake->applied_offset;
+    if (intake->phase != APPLYING_LOG || replication->has_new_generation ||
+        disk_is_rebasing(replication->disk))
+        return;
+    uint64_t safe = disk_safe_offset(replication);
+    uint64_t synced = disk_synced_offset(replication);
+    struct acknowledgement now = {MAX(MIN(safe, end), last->offset), MIN(synced, end),
+                                  disk_keeps_log(replication->disk)};
+    if (intake->has_acknowledged && now.offset == last->offset && now.synced_offset == last->synced_offset &&
+        now.keeps_log == last->keeps_log)
+        return;
+    link_queue(intake->link, &(struct frame){.kind = FRAME_ACKNOWLEDGEMENT, .acknowledgement = now});
+    intake->has_acknowledged = true;
+    *last = now;
+}
+
 static void send_what_is_owed(struct intake *intake) {
     if (!link_flush(intake->link))
         return;
-    if (intake->owes_acknowledgement)
-        link_queue(intake->link,
-                   &(struct frame){.kind = FRAME_ACKNOWLEDGEMENT, .offset = intake->applied_offset});
+    acknowledge(intake);
     if (intake->owes_ping) {
         intake->asked_us = machine_steady_us();
         link_queue(intake->link, &(struct frame){.kind = FRAME_PING, .sample.local_us = intake->asked_us});
     }
-    intake->owes_acknowledgement = intake->owes_ping = false;
+    intake->owes_ping = false;
     link_flush(intake->link);
 }
 
@@ -300,13 +337,23 @@ struct intake *intake_open(struct replication *replication, uint64_t generation,
         .owner = owner,
     };
     link_set_limits(intake->link, (struct frame_sizes){FRAME_MAX_MESSAGE_BYTES, FRAME_MAX_ATTACHMENT_BYTES});
+    replication->link_count++;
     say_hello(intake);
     return intake;
 }
 
+void intake_attend(struct intake *intake) {
+    send_what_is_owed(intake);
+    if (link_is_paused(intake->link))
+        link_yield(intake->link);
+}
+
 void intake_destroy(struct intake *intake) {
-    if (intake->copy != NULL)
+    intake->replication->link_count--;
+    if (intake->copy != NULL) {
         intake->replication->host.copy_discard(intake->replication->host.context, intake->copy);
+        disk_on_copy_discard(intake->replication->disk);
+    }
     link_destroy(intake->link);
     free(intake);
 }

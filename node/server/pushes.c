@@ -61,6 +61,7 @@ static void deliver(struct connection *connection, const struct push *push) {
         return;
     connection_limit_replies(connection);
     if (push->is_answer) {
+        holds_open(connection); /* A served pop is a write. */
         loop_count(connection->loop, COUNT_ERROR_REPLIES, push->error_count);
         connection->is_parked = false;
     } else {

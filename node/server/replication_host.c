@@ -2,6 +2,7 @@
 
 #include "node/base/memory.h"
 #include "node/server/access.h"
+#include "node/server/holds.h"
 #include "node/server/loop.h"
 #include "node/server/server.h"
 #include "node/server/waiting.h"
@@ -80,6 +81,7 @@ static void adopt_copy(void *context, void *argument) {
     struct copy *copy = argument;
     watches_break_all(server->watches);
     store_adopt(server->store, copy->store);
+    server->persistence.changes++;
     free(copy);
 }
 
@@ -90,8 +92,13 @@ static void discard_copy(void *server, void *argument) {
     free(copy);
 }
 
-static void acknowledged(void *server) {
+static void progressed(void *server) {
+    holds_wake_all(server);
     waiting_wake_all(server, WAITS_FOR_REPLICAS);
+}
+
+static void loaded(void *server, const char *problem) {
+    persistence_loaded(server, problem);
 }
 
 static void attend(struct loop *home, void *argument) {
@@ -125,7 +132,8 @@ struct replication_host replication_host_for(struct server *server) {
         .copy_load = load_copy,
         .copy_adopt = adopt_copy,
         .copy_discard = discard_copy,
-        .acknowledged = acknowledged,
+        .progressed = progressed,
+        .loaded = loaded,
         .wake = wake,
         .report = report,
     };

@@ -10,6 +10,7 @@
 #include "node/base/hasher.h"
 #include "node/base/logger.h"
 #include "node/config/settings.h"
+#include "node/server/persistence.h"
 
 #define REDIS_COMMAND_LEVEL "7.4.0"
 
@@ -58,6 +59,7 @@ struct server {
     uint64_t pause_ends_ms; /* By steady_ms(). */
     bool is_replacing_key;  /* The last change announced cleared a key, which the next will fill. */
     bool is_stopping;
+    struct persistence persistence;
 };
 
 /* Takes over the settings, serves until it is told to stop, and returns the exit status. */

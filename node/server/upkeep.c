@@ -70,6 +70,7 @@ static void on_alarm(void *context) {
         server_unpause(server);
     upkeep_follow_wall_clock(server, server_now_ms(server));
     blocking_serve(server->blocking, server_now_ms(server));
+    persistence_keep_save_points(server);
     measure_load(upkeep, now_ms);
     upkeep_schedule(upkeep);
     server_unlock(server, LOCK_EXCLUSIVE);
