@@ -43,7 +43,7 @@ def test_looking_at_a_key_is_no_access_but_reading_it_is(node):
 
 
 def test_object_tells_how_a_value_is_kept_and_lists_its_subcommands(node):
-    node.call("MSET", "small", "x" * 4095, "large", "x" * 10_000)
+    node.call("MSET", "small", "x" * 8191, "large", "x" * 8192)
     assert [node.call("OBJECT", "ENCODING", key) for key in ("small", "large")] == [b"embstr", b"raw"]
     assert "OBJECT IDLETIME key" in node.call("OBJECT", "HELP")
     assert node.call("object", "x") == Error("ERR unknown subcommand 'x'. Try OBJECT HELP.")

@@ -70,6 +70,6 @@ class Draw(random.Random):
         if self.chance(0.35):
             return self.integer()
         if self.chance(0.15):
-            # A value of over 4095 bytes is kept apart from its key.
-            return self.randbytes(self.choice([4090, 4094, 4095, 4096, 4097, 9000]))
+            # A value of over 8191 bytes is kept apart from its key.
+            return self.randbytes(self.choice([8186, 8190, 8191, 8192, 8193, 17000]))
         return bytes(self.choices(b"abc\0\r\n\xff", k=self.choice([0, 1, 3, 8, 20, 70, 200])))

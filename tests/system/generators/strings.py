@@ -48,7 +48,7 @@ def getrange(draw):
 
 
 def setrange(draw):
-    offset = draw.choice([draw.integer(), draw.randint(0, 30), draw.randint(4080, 4100), INT64_MAX])
+    offset = draw.choice([draw.integer(), draw.randint(0, 30), draw.randint(8176, 8196), INT64_MAX])
     return [Command("SETRANGE", draw.key(), offset, draw.value())]
 
 
