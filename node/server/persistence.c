@@ -85,8 +85,12 @@ static bool wants_last_snapshot(const struct server *server) {
 }
 
 bool persistence_close(struct server *server) {
-    return server->persistence.is_open && disk_close(server->replication, wants_last_snapshot(server)) &&
-           !server->persistence.has_load_failed;
+    if (!server->persistence.is_open)
+        return false;
+    server_lock(server, LOCK_SHARED); /* The loading thread may still be running. */
+    bool takes_snapshot = wants_last_snapshot(server);
+    server_unlock(server, LOCK_SHARED);
+    return disk_close(server->replication, takes_snapshot) && !server->persistence.has_load_failed;
 }
 
 void persistence_apply_settings(struct server *server) {

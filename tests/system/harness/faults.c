@@ -1,6 +1,5 @@
 /* Preloaded into a node, makes its disk full, broken or slow. The file that LAPSE_FAULTS_FILE names is
  * mapped, so a test can change the faults while the node runs. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
@@ -9,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -30,8 +30,6 @@ enum { MAX_FILES = 1024, POLL_US = 1000 };
 static struct faults *faults;
 static struct unsynced unsynced_by_file[MAX_FILES];
 // NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables)
-
-#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
 __attribute__((constructor)) static void map_faults_file(void) {
     const char *path = getenv("LAPSE_FAULTS_FILE");
@@ -77,7 +75,7 @@ static ssize_t write_parts(int file, const struct iovec *parts, int count) {
         parts = &half;
         count = 1;
     }
-    ssize_t size = REAL(writev)(file, parts, count);
+    ssize_t size = syscall(SYS_writev, file, parts, count);
     if (size > 0) {
         off_t start = lseek(file, 0, SEEK_CUR) - size;
         note_written(file, start, start + size);
@@ -113,11 +111,11 @@ static int sync_file(int file) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library names them its own way.
 ssize_t write(int file, const void *data, size_t size) {
     return inode_of(file) != 0 ? write_parts(file, &(struct iovec){(void *)data, size}, 1)
-                               : REAL(write)(file, data, size);
+                               : syscall(SYS_write, file, data, size);
 }
 
 ssize_t writev(int file, const struct iovec *parts, int count) {
-    return inode_of(file) != 0 ? write_parts(file, parts, count) : REAL(writev)(file, parts, count);
+    return inode_of(file) != 0 ? write_parts(file, parts, count) : syscall(SYS_writev, file, parts, count);
 }
 
 int fsync(int file) {
@@ -132,6 +130,6 @@ int fdatasync(int file) {
 ssize_t pread(int file, void *data, size_t size, off_t offset) {
     if (inode_of(file) != 0 && gettid() != getpid())
         wait_while(&faults->holds_reads);
-    return REAL(pread)(file, data, size, offset);
+    return syscall(SYS_pread64, file, data, size, offset);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
