@@ -43,7 +43,7 @@ static struct admission compare_logs(const struct admitter *self, const struct s
     }
 }
 
-struct admission admission_decide(const struct admitter *self, const struct hello *hello) {
+struct admission admission_authenticate(const struct admitter *self, const struct hello *hello) {
     if (hello->version != LINK_VERSION)
         return answer(SYNC_REFUSE,
                       "the replica speaks link version %" PRIu32 " and the primary version %d (hint: run the "
@@ -59,7 +59,34 @@ struct admission admission_decide(const struct admitter *self, const struct hell
         CRYPTO_memcmp(hello->password.digest, self->password.digest, PASSWORD_DIGEST_BYTES) != 0)
         return answer(SYNC_REFUSE, "the password is wrong (hint: set the replica's masterauth to the "
                                    "primary's requirepass)");
-    if (!self->is_primary)
-        return answer(SYNC_REFUSE, "a replica cannot have replicas of its own (hint: follow its primary)");
+    return (struct admission){.verdict = SYNC_RESUME};
+}
+
+static bool outranks(const struct hello *hello, const struct admitter *self) {
+    return id_equals(hello->history_id, self->history->id) &&
+           ballot_compare(hello->promise, self->promise) > 0;
+}
+
+bool admission_is_abdication(const struct admitter *self, const struct hello *hello) {
+    return self->standing == STANDS_AS_PRIMARY && hello->purpose == PURPOSE_FOLLOW && hello->is_ordered &&
+           outranks(hello, self) && id_equals(hello->promise.node_id, hello->node_id);
+}
+
+struct admission admission_decide(const struct admitter *self, const struct hello *hello) {
+    if (hello->purpose == PURPOSE_FETCH) {
+        if (!id_equals(hello->history_id, self->history->id) ||
+            ballot_compare(hello->promise, self->promise) != 0)
+            return answer(SYNC_REFUSE, "the member has promised to follow another takeover");
+    } else if (self->standing != STANDS_AS_PRIMARY) {
+        return answer(SYNC_REFUSE,
+                      "a replica cannot have replicas of its own (hint: follow its primary; if the two "
+                      "follow each other, give one REPLICAOF NO ONE)");
+    } else if (outranks(hello, self)) {
+        return answer(SYNC_REFUSE,
+                      "the replica has promised epoch %" PRIu64
+                      " to another node, and this primary leads only epoch %" PRIu64
+                      " (hint: follow that node, or leave its group first with REPLICAOF NO ONE DETACH)",
+                      hello->promise.term, self->promise.term);
+    }
     return compare_logs(self, &hello->request);
 }

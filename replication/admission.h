@@ -6,7 +6,8 @@
 /* What the answer depends on. */
 struct admitter {
     struct id node_id;
-    bool is_primary;
+    enum standing standing;
+    struct ballot promise;
     struct password password;
     const struct history *history;
     struct log_extent log;
@@ -20,4 +21,9 @@ struct admission {
 /* An empty text gives no password. */
 struct password password_of(const char *text);
 
+/* Whether the caller may be spoken to at all, whatever its purpose: the verdict is SYNC_REFUSE if not. */
+struct admission admission_authenticate(const struct admitter *self, const struct hello *hello);
+/* Whether the caller led a later epoch, and has been ordered to give that up and follow this primary. */
+bool admission_is_abdication(const struct admitter *self, const struct hello *hello);
+/* For an authenticated caller that wants the log. */
 struct admission admission_decide(const struct admitter *self, const struct hello *hello);

@@ -5,14 +5,20 @@
 
 #include "replication/state.h"
 
-enum feed_phase { FEED_AWAITING_HELLO, FEED_SENDING_SNAPSHOT, FEED_SENDING_LOG };
+enum feed_phase {
+    FEED_AWAITING_HELLO,
+    FEED_OWING_ANSWER,
+    FEED_ANSWERED_FENCE,
+    FEED_SENDING_SNAPSHOT,
+    FEED_SENDING_LOG
+};
 
 struct feed {
     /* Written under the host's lock, for any thread to read. */
     TAILQ_ENTRY(feed) entry;
     struct link *link;
-    char address[STATUS_HOST_BYTES];
-    uint16_t port;
+    struct id node_id;
+    struct address address, own_address; /* Where the replica listens, and this node as it sees it. */
     bool is_admitted;
     atomic_bool is_dismissed;
 
@@ -24,13 +30,13 @@ struct feed {
 
     /* The home thread's. */
     struct replication *replication;
-    struct id node_id;
+    struct hello hello;
     enum feed_phase phase;
     uint64_t next_offset;     /* To be sent, once the phase is FEED_SENDING_LOG. */
     uint64_t seen_end_offset; /* The end of the log in this feed's last turn. */
     struct fetch *fetch;      /* Of the bytes at next_offset, if the backlog lacks them. */
     uint64_t fetched_offset;  /* The end of what it has been sent from segments. */
-    bool owes_pong;
+    bool owes_pong, owes_handover;
     struct clock_sample pong;
     void *snapshot;
     struct payload piece; /* What is left of it to send. */
@@ -49,3 +55,10 @@ void feed_destroy(struct feed *feed);
 static inline bool feed_is_current(const struct feed *feed) {
     return feed->is_admitted && !feed->is_dismissed;
 }
+
+/* These two likewise. */
+
+/* The current feed of that node, or NULL. */
+struct feed *feed_of(const struct replication *replication, struct id node_id);
+/* Whether its replica has been heard from in the last second. */
+bool feed_is_lively(const struct feed *feed);

@@ -125,7 +125,9 @@ static bool queue_snapshot(struct feed *feed, uint64_t turn_end_us) {
 static bool queue_batch(struct feed *feed, uint64_t turn_end_us) {
     if (feed->owes_pong)
         link_queue(feed->link, &(struct frame){.kind = FRAME_PONG, .sample = feed->pong});
-    feed->owes_pong = false;
+    if (feed->owes_handover)
+        link_queue(feed->link, &(struct frame){.kind = FRAME_HANDOVER});
+    feed->owes_pong = feed->owes_handover = false;
     return feed->phase == FEED_SENDING_LOG ? queue_log(feed) : queue_snapshot(feed, turn_end_us);
 }
 

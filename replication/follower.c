@@ -8,6 +8,7 @@
 #include "replication/allocate.h"
 #include "replication/dialer.h"
 #include "replication/intake.h"
+#include "replication/introduction.h"
 #include "replication/machine.h"
 
 enum { FIRST_RETRY_MS = 20, LAST_RETRY_MS = 1000, LAST_SYNC_RETRY_MS = 30000, DIAL_TIMEOUT_S = 5 };
@@ -41,7 +42,7 @@ static void on_ended(void *owner, const char *problem, bool was_up) {
         upstream_set_down(upstream, machine_steady_us());
         snprintf(upstream->problem, sizeof upstream->problem, "%s", problem);
         report_problem(&replication->reporter, "%s primary %s:%u: %s", was_up ? "lost" : "cannot follow",
-                       upstream->host, upstream->port, problem);
+                       upstream->address.host, upstream->address.port, problem);
     }
     unlock_host(replication);
     end_attempt(follower);
@@ -75,13 +76,8 @@ static void on_retry(evutil_socket_t unused, short what, void *context) {
     lock_host(replication);
     if (follower->generation == replication->generation) {
         upstream->phase = LINK_CONNECTING;
-        struct dial_target target = {
-            .tls = replication->tls,
-            .host = upstream->host,
-            .port = upstream->port,
-            .peer_name = replication->peer_name[0] != '\0' ? replication->peer_name : upstream->host,
-            .timeout_ms = MIN(timeout_s, DIAL_TIMEOUT_S) * 1000,
-        };
+        struct dial_target target =
+            introduction_target(replication, &upstream->address, MIN(timeout_s, DIAL_TIMEOUT_S));
         follower->dialer = dialer_start(replication->home, &target, on_dialled, follower);
     }
     unlock_host(replication);
@@ -104,9 +100,11 @@ void follower_attend(struct follower *follower) {
         intake_attend(follower->intake);
 }
 
-void follower_destroy(struct follower *follower) {
+void follower_destroy(struct follower *follower, bool says_goodbye) {
     if (follower == NULL)
         return;
+    if (says_goodbye && follower->intake != NULL)
+        intake_say_goodbye(follower->intake);
     end_attempt(follower);
     event_free(follower->retry);
     free(follower);

@@ -9,4 +9,5 @@ struct follower;
 struct follower *follower_start(struct replication *replication, uint64_t generation);
 /* The disk has moved on. */
 void follower_attend(struct follower *follower);
-void follower_destroy(struct follower *follower);
+/* With a goodbye, the primary drops this node from its members. Locked or not. */
+void follower_destroy(struct follower *follower, bool says_goodbye);

@@ -2,6 +2,7 @@
  * points to nothing. */
 #pragma once
 
+#include "replication/group/fence.h"
 #include "replication/group_clock.h"
 #include "replication/history.h"
 #include "replication/spool.h"
@@ -10,7 +11,7 @@ enum {
     LINK_VERSION = 1,
     FRAME_PREFIX_BYTES = 8,
     FRAME_MAX_HELLO_BYTES = 1024,
-    FRAME_MAX_MESSAGE_BYTES = 4096,
+    FRAME_MAX_MESSAGE_BYTES = 16384,
     FRAME_MAX_ATTACHMENT_BYTES = 256 * 1024,
     PASSWORD_DIGEST_BYTES = 32,
     REASON_BYTES = 400,
@@ -26,7 +27,12 @@ enum frame_kind {
     FRAME_ACKNOWLEDGEMENT,
     FRAME_PING,
     FRAME_PONG,
+    FRAME_FENCE_ANSWER,
+    FRAME_HANDOVER,
+    FRAME_GOODBYE,
 };
+
+enum purpose { PURPOSE_FOLLOW, PURPOSE_FENCE, PURPOSE_FETCH };
 
 struct password {
     bool is_set;
@@ -37,7 +43,11 @@ struct hello {
     uint32_t version; /* If it is not ours, the rest is zero. */
     struct password password;
     struct id node_id;
-    uint16_t listening_port;
+    enum purpose purpose;
+    struct address address; /* The host is empty unless it announces one. */
+    struct id history_id;
+    struct ballot promise;
+    bool is_ordered;
     struct sync_request request;
 };
 
@@ -45,6 +55,7 @@ struct welcome {
     struct history history;
     bool is_full_sync;
     uint64_t group_time_us;
+    struct members members;
 };
 
 struct acknowledgement {
@@ -59,6 +70,7 @@ struct frame {
         struct hello hello;
         struct welcome welcome;
         struct acknowledgement acknowledgement;
+        struct fence_answer fence_answer;
         char reason[REASON_BYTES];  /* Refusal */
         bool ends_piece;            /* Snapshot slice */
         uint64_t offset;            /* Snapshot end, log slice */

@@ -32,11 +32,15 @@ static bool take_hello(const Wire__Hello *message, struct hello *hello) {
     if (hello->version != LINK_VERSION)
         return true;
     struct sync_request *request = &hello->request;
-    hello->listening_port = (uint16_t)message->listening_port;
+    hello->purpose = message->purpose;
+    hello->is_ordered = message->is_ordered;
+    wire_take_id(message->history_id, &hello->history_id); /* Without one, it shares no history. */
     hello->password.is_set =
         wire_take_bytes(message->password_digest, hello->password.digest, PASSWORD_DIGEST_BYTES);
     request->requires_history = wire_take_id(message->required_history_id, &request->required_history_id);
-    return message->listening_port <= UINT16_MAX &&
+    return message->purpose <= PURPOSE_FETCH &&
+           wire_take_address(message->announced_host, message->listening_port, &hello->address) &&
+           wire_take_ballot(message->promise, &hello->promise) &&
            (hello->password.is_set || message->password_digest.len == 0) &&
            (request->requires_history || message->required_history_id.len == 0) &&
            wire_take_id(message->node_id, &hello->node_id) &&
@@ -49,7 +53,22 @@ static bool take_welcome(const Wire__Welcome *message, struct welcome *welcome) 
     welcome->is_full_sync = message->is_full_sync;
     return wire_take_epochs(message->epochs, message->n_epochs, history) &&
            wire_take_id(message->history_id, &history->id) &&
-           wire_take_number(message->group_time_us, &welcome->group_time_us);
+           wire_take_number(message->group_time_us, &welcome->group_time_us) &&
+           wire_take_members(message->members, &welcome->members);
+}
+
+static bool take_fence_answer(const Wire__FenceAnswer *message, struct fence_answer *answer) {
+    answer->verdict = message->verdict;
+    answer->standing = message->standing;
+    return message->verdict <= FENCE_FOREIGN && message->standing <= STANDS_AS_PRIMARY &&
+           wire_take_member(message->node, &answer->node_id, &answer->upstream) &&
+           (answer->standing != STANDS_AS_REPLICA || answer->upstream.host[0] != '\0') &&
+           wire_take_ballot(message->promise, &answer->promise) &&
+           wire_take_ballot(message->log_ballot, &answer->rank.ballot) &&
+           wire_take_number(message->log_epoch_number, &answer->rank.epoch_number) &&
+           wire_take_number(message->log_offset, &answer->rank.offset) &&
+           wire_take_number(message->group_time_us, &answer->group_time_us) &&
+           wire_take_members(message->members, &answer->members);
 }
 
 static bool take_body(const Wire__Frame *message, struct frame *frame) {
@@ -60,6 +79,15 @@ static bool take_body(const Wire__Frame *message, struct frame *frame) {
     case WIRE__FRAME__BODY_WELCOME:
         frame->kind = FRAME_WELCOME;
         return take_welcome(message->welcome, &frame->welcome);
+    case WIRE__FRAME__BODY_FENCE_ANSWER:
+        frame->kind = FRAME_FENCE_ANSWER;
+        return take_fence_answer(message->fence_answer, &frame->fence_answer);
+    case WIRE__FRAME__BODY_HANDOVER:
+        frame->kind = FRAME_HANDOVER;
+        return true;
+    case WIRE__FRAME__BODY_GOODBYE:
+        frame->kind = FRAME_GOODBYE;
+        return true;
     case WIRE__FRAME__BODY_REFUSAL:
         frame->kind = FRAME_REFUSAL;
         snprintf(frame->reason, sizeof frame->reason, "%s", message->refusal->reason);
@@ -120,6 +148,9 @@ const char *frame_name(enum frame_kind kind) {
         [FRAME_ACKNOWLEDGEMENT] = "Acknowledgement",
         [FRAME_PING] = "Ping",
         [FRAME_PONG] = "Pong",
+        [FRAME_FENCE_ANSWER] = "FenceAnswer",
+        [FRAME_HANDOVER] = "Handover",
+        [FRAME_GOODBYE] = "Goodbye",
     };
     return names[kind];
 }

@@ -8,10 +8,22 @@
 
 /* Room for whichever body a frame has. */
 union body {
-    Wire__Hello hello;
+    struct hello_body {
+        Wire__Hello message;
+        Wire__Ballot promise;
+    } hello;
+    struct fence_answer_body {
+        Wire__FenceAnswer message;
+        Wire__Member node;
+        Wire__Ballot promise, log_ballot;
+        struct wire_members members;
+    } fence_answer;
+    Wire__Handover handover;
+    Wire__Goodbye goodbye;
     struct welcome_body {
         Wire__Welcome message;
         struct wire_epochs epochs;
+        struct wire_members members;
     } welcome;
     Wire__Refusal refusal;
     Wire__SnapshotSlice snapshot_slice;
@@ -22,14 +34,20 @@ union body {
     Wire__Pong pong;
 };
 
-static Wire__Hello *describe_hello(const struct hello *hello, Wire__Hello *message) {
+static Wire__Hello *describe_hello(const struct hello *hello, struct hello_body *body) {
+    Wire__Hello *message = &body->message;
     const struct sync_request *request = &hello->request;
     wire__hello__init(message);
     message->version = hello->version;
     message->password_digest =
         wire_lend(hello->password.digest, hello->password.is_set ? PASSWORD_DIGEST_BYTES : 0);
     message->node_id = wire_lend(hello->node_id.bytes, ID_BYTES);
-    message->listening_port = hello->listening_port;
+    message->purpose = hello->purpose;
+    message->announced_host = (char *)hello->address.host;
+    message->listening_port = hello->address.port;
+    message->history_id = wire_lend(hello->history_id.bytes, ID_BYTES);
+    message->promise = wire_lend_ballot(&hello->promise, &body->promise);
+    message->is_ordered = hello->is_ordered;
     message->epoch_id = wire_lend(request->position.epoch_id.bytes, ID_BYTES);
     message->offset = request->position.offset;
     message->required_history_id =
@@ -46,6 +64,23 @@ static Wire__Welcome *describe_welcome(const struct welcome *welcome, struct wel
     message->epochs = wire_lend_epochs(history, &body->epochs);
     message->is_full_sync = welcome->is_full_sync;
     message->group_time_us = welcome->group_time_us;
+    message->members = wire_lend_members(&welcome->members, &body->members);
+    return message;
+}
+
+static Wire__FenceAnswer *describe_fence_answer(const struct fence_answer *answer,
+                                                struct fence_answer_body *body) {
+    Wire__FenceAnswer *message = &body->message;
+    wire__fence_answer__init(message);
+    message->verdict = answer->verdict;
+    message->node = wire_lend_member(&answer->node_id, &answer->upstream, &body->node);
+    message->standing = answer->standing;
+    message->promise = wire_lend_ballot(&answer->promise, &body->promise);
+    message->log_ballot = wire_lend_ballot(&answer->rank.ballot, &body->log_ballot);
+    message->log_epoch_number = answer->rank.epoch_number;
+    message->log_offset = answer->rank.offset;
+    message->group_time_us = answer->group_time_us;
+    message->members = wire_lend_members(&answer->members, &body->members);
     return message;
 }
 
@@ -58,6 +93,18 @@ static void describe(const struct frame *frame, Wire__Frame *message, union body
     case FRAME_WELCOME:
         message->body_case = WIRE__FRAME__BODY_WELCOME;
         message->welcome = describe_welcome(&frame->welcome, &body->welcome);
+        break;
+    case FRAME_FENCE_ANSWER:
+        message->body_case = WIRE__FRAME__BODY_FENCE_ANSWER;
+        message->fence_answer = describe_fence_answer(&frame->fence_answer, &body->fence_answer);
+        break;
+    case FRAME_HANDOVER:
+        message->body_case = WIRE__FRAME__BODY_HANDOVER;
+        wire__handover__init(message->handover = &body->handover);
+        break;
+    case FRAME_GOODBYE:
+        message->body_case = WIRE__FRAME__BODY_GOODBYE;
+        wire__goodbye__init(message->goodbye = &body->goodbye);
         break;
     case FRAME_REFUSAL:
         message->body_case = WIRE__FRAME__BODY_REFUSAL;

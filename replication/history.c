@@ -3,10 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-bool id_equals(struct id a, struct id b) {
-    return memcmp(a.bytes, b.bytes, ID_BYTES) == 0;
-}
-
 struct history history_begin(struct id history_id, struct id epoch_id) {
     return (struct history){.id = history_id, .epoch_count = 1, .epochs = {{.number = 1, .id = epoch_id}}};
 }
@@ -16,8 +12,10 @@ static struct epoch next_epoch(const struct history *history, struct id id, uint
     return (struct epoch){.number = latest + 1, .id = id, .start_offset = start_offset};
 }
 
-void history_open_epoch(struct history *history, struct id epoch_id, uint64_t end_offset) {
+void history_open_epoch(struct history *history, struct ballot ballot, struct id epoch_id,
+                        uint64_t end_offset) {
     struct epoch epoch = next_epoch(history, epoch_id, end_offset);
+    epoch.ballot = ballot;
     while (history->epoch_count > 0 && history->epochs[history->epoch_count - 1].start_offset > end_offset)
         history->epoch_count--;
     if (history->epoch_count == HISTORY_MAX_EPOCHS)
@@ -30,12 +28,21 @@ void history_disown(struct history *history, struct id epoch_id, uint64_t end_of
     history->epoch_count = 1;
 }
 
-/* Names the epoch that wrote the last byte: a later, still empty one is known to fewer nodes. */
-struct position history_position(const struct history *history, uint64_t end_offset) {
+/* The epoch that wrote the last byte: a later, still empty one is known to fewer nodes. */
+static const struct epoch *last_writer(const struct history *history, uint64_t end_offset) {
     size_t i = history->epoch_count - 1;
     while (i > 0 && history->epochs[i].start_offset >= end_offset)
         i--;
-    return (struct position){.epoch_id = history->epochs[i].id, .offset = end_offset};
+    return &history->epochs[i];
+}
+
+struct position history_position(const struct history *history, uint64_t end_offset) {
+    return (struct position){.epoch_id = last_writer(history, end_offset)->id, .offset = end_offset};
+}
+
+struct log_rank history_rank(const struct history *history, uint64_t end_offset) {
+    const struct epoch *epoch = last_writer(history, end_offset);
+    return (struct log_rank){epoch->ballot, epoch->number, end_offset};
 }
 
 /* Returns epoch_count for an unknown epoch. */

@@ -8,16 +8,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { ID_BYTES = 20, HISTORY_MAX_EPOCHS = 64 };
+#include "replication/group/ballot.h"
 
-struct id {
-    uint8_t bytes[ID_BYTES];
-};
+enum { HISTORY_MAX_EPOCHS = 64 };
 
 struct epoch {
     uint64_t number;
     struct id id;
     uint64_t start_offset;
+    struct ballot ballot; /* Under which it was written. */
 };
 
 struct history {
@@ -53,11 +52,10 @@ enum sync_verdict {
     SYNC_REFUSE,         /* It holds the data of another history. */
 };
 
-bool id_equals(struct id a, struct id b);
-
 struct history history_begin(struct id history_id, struct id epoch_id);
 /* Opens an epoch at the end of our log. Epochs that the log never reached are forgotten. */
-void history_open_epoch(struct history *history, struct id epoch_id, uint64_t end_offset);
+void history_open_epoch(struct history *history, struct ballot ballot, struct id epoch_id,
+                        uint64_t end_offset);
 /* For data that no longer matches the log: it stays in the history, but nothing resumes from it or onto it.
  */
 void history_disown(struct history *history, struct id epoch_id, uint64_t end_offset);
@@ -67,6 +65,7 @@ bool history_equals(const struct history *a, const struct history *b);
 uint64_t history_shared_end(const struct history *ours, const struct history *theirs);
 
 struct position history_position(const struct history *history, uint64_t end_offset);
+struct log_rank history_rank(const struct history *history, uint64_t end_offset);
 /* Whether a log that ends at the position is a prefix of every long enough log of this history. */
 bool history_contains(const struct history *history, struct position position);
 enum sync_verdict history_judge(const struct history *history, struct log_extent log,

@@ -6,6 +6,10 @@
 
 #include "replication/allocate.h"
 #include "replication/disk/hooks.h"
+#include "replication/group/role.h"
+#include "replication/group/steward.h"
+#include "replication/introduction.h"
+#include "replication/journal.h"
 #include "replication/machine.h"
 
 enum {
@@ -26,7 +30,9 @@ struct intake {
 
     enum intake_phase phase;
     struct sync_request request;
-    struct history history; /* The primary's. */
+    struct history history; /* The primary's, like the members. */
+    struct members members;
+    bool is_fetch;
     void *copy;
     size_t pending_bytes; /* Of the link's attachments, those of whole frames. */
     /* Not read from the log when it is sent: after a promotion, the log's end is no longer the primary's. */
@@ -56,7 +62,11 @@ static void join_history(struct intake *intake) {
         group_clock_steer(&replication->clock, intake->tightest, machine_steady_us());
     else
         replication->clock = group_clock_follow(intake->tightest);
+    replication_drop_replicas(replication);
     replication->history = intake->history;
+    replication->members = intake->members;
+    if (!intake->is_fetch)
+        replication->promise = intake->history.epochs[intake->history.epoch_count - 1].ballot;
     replication->upstream.phase = LINK_UP;
     replication->upstream.heard_us = link_heard_us(intake->link);
     intake->phase = APPLYING_LOG;
@@ -79,6 +89,7 @@ static void on_welcome(struct intake *intake, const struct welcome *welcome) {
         return;
     }
     intake->history = welcome->history;
+    intake->members = welcome->members;
     intake->tightest =
         (struct clock_sample){.local_us = intake->asked_us, .group_us = welcome->group_time_us};
     intake->owes_ping = true;
@@ -96,8 +107,8 @@ static void on_welcome(struct intake *intake, const struct welcome *welcome) {
         join_history(intake);
     }
     report_notice(&replication->reporter, "%s primary %s:%u",
-                  welcome->is_full_sync ? "starting a full sync from" : "resumed the log of", upstream->host,
-                  upstream->port);
+                  welcome->is_full_sync ? "starting a full sync from" : "resumed the log of",
+                  upstream->address.host, upstream->address.port);
     unlock_host(replication);
     if (welcome->is_full_sync) {
         intake->copy = replication->host.copy_open(replication->host.context, welcome->group_time_us);
@@ -166,6 +177,14 @@ static void on_pong(struct intake *intake, const struct frame *pong) {
     }
 }
 
+static void on_handover(struct intake *intake) {
+    if (!lock_if_wanted(intake))
+        return;
+    report_notice(&intake->replication->reporter, "the primary hands over to this node");
+    role_begin_takeover(intake->replication, TAKEOVER_HANDED);
+    unlock_host(intake->replication);
+}
+
 static void on_frame(struct intake *intake, const struct frame *frame) {
     if (frame->kind == FRAME_LOG_SLICE && intake->phase == APPLYING_LOG)
         on_log_slice(intake, frame);
@@ -177,6 +196,8 @@ static void on_frame(struct intake *intake, const struct frame *frame) {
         on_snapshot_end(intake, frame);
     else if (frame->kind == FRAME_WELCOME && intake->phase == AWAITING_WELCOME)
         on_welcome(intake, &frame->welcome);
+    else if (frame->kind == FRAME_HANDOVER && intake->phase == APPLYING_LOG && !intake->is_fetch)
+        on_handover(intake);
     else
         link_reject(intake->link, frame);
 }
@@ -185,11 +206,7 @@ static void on_frame(struct intake *intake, const struct frame *frame) {
 static const char *apply_records(struct replication *replication, const uint8_t *bytes, size_t size) {
     for (size_t done = 0; done < size; done += record_size(bytes + done)) {
         struct record record = record_read(bytes + done);
-        struct payload payload = {.data = record.payload, .size = record.payload_size};
-        const char *problem =
-            record.kind == RECORD_CHANGES
-                ? replication->host.apply(replication->host.context, payload)
-                : "it is of a kind that this version does not know (hint: upgrade this node)";
+        const char *problem = journal_apply(replication, &record);
         if (problem != NULL) {
             history_disown(&replication->history, machine_random_id(), backlog_end(replication->backlog));
             disk_on_divergence(replication->disk);
@@ -298,6 +315,8 @@ static void on_ready(void *owner, bool is_tick) {
     if (has_more)
         link_yield(intake->link);
     intake->replication->upstream.heard_us = link_heard_us(intake->link);
+    if (intake->is_fetch)
+        steward_attend(intake->replication->steward);
 
     if (is_tick)
         link_check_silence(intake->link, intake->replication->timeout_s);
@@ -309,17 +328,9 @@ static void say_hello(struct intake *intake) {
     struct replication *replication = intake->replication;
     if (!lock_if_wanted(intake))
         return;
-    intake->request = (struct sync_request){
-        .position = history_position(&replication->history, backlog_end(replication->backlog)),
-        .requires_history = !replication->upstream.accepts_any_history &&
-                            replication->host.holds_data(replication->host.context),
-        .required_history_id = replication->upstream.accepted_history_id,
-    };
-    struct hello hello = {.version = LINK_VERSION,
-                          .password = replication->primary_password,
-                          .node_id = replication->node_id,
-                          .listening_port = replication->listening_port,
-                          .request = intake->request};
+    intake->is_fetch = replication->upstream.is_source;
+    struct hello hello = introduction_hello(replication, intake->is_fetch ? PURPOSE_FETCH : PURPOSE_FOLLOW);
+    intake->request = hello.request;
     unlock_host(replication);
     intake->asked_us = machine_steady_us();
     link_queue(intake->link, &(struct frame){.kind = FRAME_HELLO, .hello = hello});
@@ -346,6 +357,13 @@ void intake_attend(struct intake *intake) {
     send_what_is_owed(intake);
     if (link_is_paused(intake->link))
         link_yield(intake->link);
+}
+
+void intake_say_goodbye(struct intake *intake) {
+    if (intake->phase == AWAITING_WELCOME)
+        return;
+    link_queue(intake->link, &(struct frame){.kind = FRAME_GOODBYE});
+    link_flush(intake->link);
 }
 
 void intake_destroy(struct intake *intake) {

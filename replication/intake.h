@@ -15,3 +15,5 @@ struct intake *intake_open(struct replication *replication, uint64_t generation,
 /* Acknowledges what the disk now has, and reads on if it was waiting for the disk. */
 void intake_attend(struct intake *intake);
 void intake_destroy(struct intake *intake);
+/* As best it can, before it is destroyed. */
+void intake_say_goodbye(struct intake *intake);

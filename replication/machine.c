@@ -1,5 +1,6 @@
 #include "replication/machine.h"
 
+#include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -35,6 +36,27 @@ struct boot_id machine_boot_id(void) {
         id = (struct boot_id){0};
     fclose(file);
     return id;
+}
+
+static struct address host_of(const struct sockaddr_storage *end, socklen_t size) {
+    struct address address = {.host = "?"}; /* Stays if the connection has gone already. */
+    getnameinfo((const struct sockaddr *)end, size, address.host, sizeof address.host, NULL, 0,
+                NI_NUMERICHOST);
+    return address;
+}
+
+struct address machine_far_address(int socket) {
+    struct sockaddr_storage end = {0};
+    socklen_t size = sizeof end;
+    getpeername(socket, (struct sockaddr *)&end, &size);
+    return host_of(&end, size);
+}
+
+struct address machine_near_address(int socket) {
+    struct sockaddr_storage end = {0};
+    socklen_t size = sizeof end;
+    getsockname(socket, (struct sockaddr *)&end, &size);
+    return host_of(&end, size);
 }
 
 struct timeval timeval_of_ms(unsigned duration_ms) {

@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <sys/time.h>
 
-#include "replication/history.h"
+#include "replication/group/members.h"
 
 /* The kernel's name for this boot, or empty. */
 struct boot_id {
@@ -16,5 +16,8 @@ uint64_t machine_steady_us(void);
 uint64_t machine_unix_us(void);
 struct id machine_random_id(void);
 struct boot_id machine_boot_id(void);
+/* The two ends of a connected socket, without their ports. */
+struct address machine_far_address(int socket);
+struct address machine_near_address(int socket);
 
 struct timeval timeval_of_ms(unsigned duration_ms);

@@ -17,7 +17,7 @@
 enum { RECORD_HEADER_BYTES = 32 };
 
 /* Kinds below 128 are for the log, and the others for the files around it. */
-enum record_kind { RECORD_CHANGES = 1, RECORD_LABEL = 128 };
+enum record_kind { RECORD_CHANGES = 1, RECORD_MEMBERS = 2, RECORD_LABEL = 128 };
 
 struct record {
     enum record_kind kind;

@@ -11,7 +11,23 @@
 #include "replication/disk/hooks.h"
 #include "replication/feed.h"
 #include "replication/follower.h"
+#include "replication/group/role.h"
+#include "replication/group/steward.h"
+#include "replication/journal.h"
 #include "replication/machine.h"
+
+static void take_settings(struct replication *replication, const struct replication_settings *settings) {
+    replication->tls = settings->tls;
+    free(replication->peer_name);
+    replication->peer_name = allocated(strdup(settings->peer_name));
+    replication->password = password_of(settings->password);
+    replication->primary_password = password_of(settings->primary_password);
+    replication->announced = address_of(settings->announced_host, settings->announced_port);
+    replication->policy = settings->policy;
+    replication->backlog_bytes = settings->backlog_bytes;
+    replication->timeout_s = settings->timeout_s;
+    disk_set_backlog_bytes(replication->disk, settings->backlog_bytes);
+}
 
 struct replication *replication_create(struct event_base *home, const struct replication_host *host,
                                        const struct replication_settings *settings) {
@@ -21,13 +37,18 @@ struct replication *replication_create(struct event_base *home, const struct rep
     replication->node_id = machine_random_id();
     replication->backlog = backlog_create(settings->backlog_bytes);
     replication->disk = disk_create(replication);
-    replication->is_primary = true;
+    replication->steward = steward_create(replication);
+    replication->standing = STANDS_AS_PRIMARY;
+    replication->promise = (struct ballot){1, replication->node_id};
+    replication->roll.confirmed_offset = UINT64_MAX;
+    pthread_mutex_init(&replication->roll.mutex, NULL);
     replication->clock = group_clock_lead(
         (struct clock_sample){.local_us = machine_steady_us(), .group_us = machine_unix_us()});
     replication->history = history_begin(machine_random_id(), machine_random_id());
+    replication->history.epochs[0].ballot = replication->promise;
     replication->reporter.host = &replication->host;
     TAILQ_INIT(&replication->feeds);
-    replication_configure(replication, settings);
+    take_settings(replication, settings);
     return replication;
 }
 
@@ -39,7 +60,8 @@ static void for_each_feed(struct replication *replication, void (*may_destroy)(s
 }
 
 void replication_destroy(struct replication *replication) {
-    follower_destroy(replication->follower);
+    steward_destroy(replication->steward);
+    follower_destroy(replication->follower, replication->standing == STANDS_AS_REPLICA);
     for_each_feed(replication, feed_destroy);
     disk_destroy(replication->disk);
     backlog_destroy(replication->backlog);
@@ -51,21 +73,42 @@ void replication_accept(struct replication *replication, int socket, struct tls_
     feed_open(replication, socket, stream);
 }
 
+static void report_lead(struct replication *replication) {
+    size_t unheard_count = takeover_count_unheard(&replication->takeover);
+    report_notice(&replication->reporter, "now the primary, in epoch %" PRIu64 " from offset %" PRIu64,
+                  replication->promise.term,
+                  replication->history.epochs[replication->history.epoch_count - 1].start_offset);
+    if (unheard_count > 0)
+        report_warning(&replication->reporter,
+                       "%zu of the replicas did not answer in time; a write that only they hold will be set "
+                       "aside when they return",
+                       unheard_count);
+}
+
+/* Locked. */
+static void report_role(struct replication *replication) {
+    const struct address *upstream = &replication->upstream.address;
+    if (replication->standing == STANDS_AS_PRIMARY)
+        report_lead(replication);
+    else if (replication->standing == STANDS_AS_REPLICA)
+        report_notice(&replication->reporter, "connecting to primary %s:%u", upstream->host, upstream->port);
+    else if (replication->upstream.is_source)
+        report_notice(&replication->reporter, "catching up from %s:%u, which has the longest log",
+                      upstream->host, upstream->port);
+    else
+        report_notice(&replication->reporter, "asking the members before leading epoch %" PRIu64,
+                      replication->promise.term);
+}
+
 static void replace_follower(struct replication *replication) {
-    follower_destroy(replication->follower);
     reporter_forget(&replication->reporter);
     lock_host(replication);
-    replication->has_new_generation = false;
+    follower_destroy(replication->follower, replication->owes_goodbye);
+    replication->has_new_generation = replication->owes_goodbye = false;
     replication->has_dialled = true;
-    replication->follower =
-        replication->is_primary ? NULL : follower_start(replication, replication->generation);
-    const struct epoch *epoch = &replication->history.epochs[replication->history.epoch_count - 1];
-    if (replication->is_primary)
-        report_notice(&replication->reporter, "now the primary, in epoch %" PRIu64 " from offset %" PRIu64,
-                      epoch->number, epoch->start_offset);
-    else
-        report_notice(&replication->reporter, "connecting to primary %s:%u", replication->upstream.host,
-                      replication->upstream.port);
+    bool follows = replication->standing == STANDS_AS_REPLICA || replication->upstream.is_source;
+    replication->follower = follows ? follower_start(replication, replication->generation) : NULL;
+    report_role(replication);
     unlock_host(replication);
 }
 
@@ -76,85 +119,18 @@ void replication_attend(struct replication *replication) {
         replace_follower(replication);
     if (replication->follower != NULL)
         follower_attend(replication->follower);
+    steward_attend(replication->steward);
     for_each_feed(replication, feed_attend);
 }
 
 void replication_configure(struct replication *replication, const struct replication_settings *settings) {
-    replication->tls = settings->tls;
-    free(replication->peer_name);
-    replication->peer_name = allocated(strdup(settings->peer_name));
-    replication->password = password_of(settings->password);
-    replication->primary_password = password_of(settings->primary_password);
-    replication->listening_port = settings->listening_port;
-    replication->backlog_bytes = settings->backlog_bytes;
-    replication->timeout_s = settings->timeout_s;
-    disk_set_backlog_bytes(replication->disk, settings->backlog_bytes);
-}
-
-static void wake(struct replication *replication) {
-    replication->host.wake(replication->host.context);
-}
-
-static void end_generation(struct replication *replication) {
-    upstream_set_down(&replication->upstream, machine_steady_us());
-    replication->generation++;
-    replication->has_new_generation = true;
-    wake(replication);
-}
-
-static bool has_link_to_primary(const struct replication *replication) {
-    return replication->upstream.phase == LINK_SYNCING || replication->upstream.phase == LINK_UP;
-}
-
-bool replication_follow(struct replication *replication, const char *host, uint16_t port) {
-    assert(replication->tls != NULL);
-    struct upstream *upstream = &replication->upstream;
-    bool is_same =
-        !replication->is_primary && upstream->port == port && strcasecmp(upstream->host, host) == 0;
-    /* Consent given while a link stands would lie in wait for the day that the primary comes back empty. And
-     * before the first dial, the settings only repeat what the folder remembers. */
-    if (is_same &&
-        (has_link_to_primary(replication) || upstream->accepts_any_history || !replication->has_dialled))
-        return false;
-    replication_drop_replicas(replication);
-    replication->is_primary = false;
-    /* Writes that were not logged belong to an epoch that no other node knows, so nothing resumes from it. */
-    replication->is_logging = true;
-    end_generation(replication);
-    snprintf(upstream->host, sizeof upstream->host, "%s", host);
-    upstream->port = port;
-    upstream->accepts_any_history = true;
-    upstream->problem[0] = '\0';
-    if (!is_same)
-        upstream->lost_us = 0;
-    disk_on_role_change(replication->disk);
-    return true;
-}
-
-void replication_promote(struct replication *replication) {
-    if (replication->is_primary)
-        return;
-    uint64_t local_us = machine_steady_us();
-    replication->clock = group_clock_lead((struct clock_sample){
-        .local_us = local_us, .group_us = group_clock_read(&replication->clock, local_us)});
-    history_open_epoch(&replication->history, machine_random_id(), backlog_end(replication->backlog));
-    replication->is_primary = true;
-    end_generation(replication);
-    disk_on_role_change(replication->disk);
+    take_settings(replication, settings);
+    roll_update(replication);
 }
 
 void replication_append(struct replication *replication, struct payload payload) {
-    assert(replication->is_primary && replication->is_logging);
-    struct record record = {.kind = RECORD_CHANGES,
-                            .time_us = replication_now_us(replication),
-                            .payload = payload.data,
-                            .payload_size = payload.size};
-    uint8_t header[RECORD_HEADER_BYTES];
-    record_write_header(&record, header);
-    backlog_append(replication->backlog, header, payload.data);
-    disk_on_append(replication->disk);
-    if (!TAILQ_EMPTY(&replication->feeds) && !disk_keeps_log(replication->disk))
-        wake(replication);
+    assert(replication_is_primary(replication) && replication->is_logging);
+    journal_append(replication, RECORD_CHANGES, payload);
 }
 
 size_t replication_drop_replicas(struct replication *replication) {
@@ -167,14 +143,14 @@ size_t replication_drop_replicas(struct replication *replication) {
         }
     }
     if (count > 0)
-        wake(replication);
+        replication->host.wake(replication->host.context);
     return count;
 }
 
 size_t replication_drop_primary(struct replication *replication) {
-    if (!has_link_to_primary(replication))
+    if (!upstream_is_linked(&replication->upstream))
         return 0;
-    end_generation(replication);
+    role_end_generation(replication);
     return 1;
 }
 
@@ -185,7 +161,7 @@ void replication_reset_statistics(struct replication *replication) {
 }
 
 bool replication_is_primary(const struct replication *replication) {
-    return replication->is_primary;
+    return replication->standing == STANDS_AS_PRIMARY;
 }
 
 bool replication_is_logging(const struct replication *replication) {

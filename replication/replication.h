@@ -50,8 +50,10 @@ struct replication_host {
     void (*copy_adopt)(void *context, void *copy); /* Locked. */
     void (*copy_discard)(void *context, void *copy);
 
-    /* From any thread, unlocked: a replica or the disk has more of the log, or a snapshot has ended. */
+    /* From any thread, locked or not: a replica or the disk has more of the log, or a snapshot has ended. */
     void (*progressed)(void *context);
+    /* Locked: the role, the primary or group_service() has changed. */
+    void (*service_changed)(void *context);
     /* From any thread, unlocked: the folder's data has been adopted, or, with a problem, the node must stop.
      */
     void (*loaded)(void *context, const char *problem);
@@ -60,13 +62,23 @@ struct replication_host {
     void (*report)(void *context, enum replication_severity severity, const char *message);
 };
 
+/* What a primary asks of its replicas before it takes or acknowledges a write. */
+struct write_policy {
+    size_t ack_count; /* replica-acks; SIZE_MAX for all. */
+    uint64_t ack_timeout_ms;
+    size_t min_good_count; /* min-replicas-to-write */
+    uint64_t max_lag_s;    /* min-replicas-max-lag; 0 turns both off. */
+};
+
 /* All is copied, except tls, which must outlive the replication. An empty text means none. */
 struct replication_settings {
     struct tls *tls;              /* NULL without certificates: there can then be no link. */
     const char *peer_name;        /* tls-peer-name */
     const char *password;         /* requirepass: what replicas must give. */
     const char *primary_password; /* masterauth */
-    uint16_t listening_port;
+    const char *announced_host;   /* replica-announce-ip */
+    uint16_t announced_port;
+    struct write_policy policy;
     size_t backlog_bytes;
     unsigned timeout_s; /* repl-timeout: for a link that is silent, not for one that is slow. */
 };
@@ -89,8 +101,10 @@ void replication_configure(struct replication *replication, const struct replica
 /* Becomes a replica at once, and lets the next link replace the data whatever its history. Returns false if
  * that primary is being followed already and nothing stands in the way. Needs certificates. */
 bool replication_follow(struct replication *replication, const char *host, uint16_t port);
-/* Becomes a primary at once, in a new epoch of the same history. */
-void replication_promote(struct replication *replication);
+/* Makes a replica take over its group: see group/takeover.h. The service is deferred until that is done. */
+void replication_take_over(struct replication *replication);
+/* Leaves the group, and becomes the primary of a new history with the data that it has. */
+void replication_detach(struct replication *replication);
 /* Copies the payload to the end of a logging primary's log. */
 void replication_append(struct replication *replication, struct payload payload);
 /* Close the links to replicas, or the one to the primary, and return how many there were. */
@@ -100,6 +114,7 @@ void replication_reset_statistics(struct replication *replication);
 
 /* On any thread, with the lock held in either way. */
 
+/* False while it is still taking over. */
 bool replication_is_primary(const struct replication *replication);
 /* False until the node first has a log on disk, a replica or a primary: before that a log would have no
  * reader. */

@@ -16,25 +16,33 @@ static bool is_news(struct reporter *reporter, const char *message) {
     return true;
 }
 
-__attribute__((format(printf, 3, 0))) static void
-report(struct reporter *reporter, enum replication_severity severity, const char *format, va_list arguments) {
+__attribute__((format(printf, 4, 0))) static void report(struct reporter *reporter,
+                                                         enum replication_severity severity, bool may_repeat,
+                                                         const char *format, va_list arguments) {
     char message[MESSAGE_BYTES];
     vsnprintf(message, sizeof message, format, arguments);
-    if (severity == REPLICATION_NOTICE || is_news(reporter, message))
+    if (may_repeat || is_news(reporter, message))
         reporter->host->report(reporter->host->context, severity, message);
 }
 
 void report_notice(struct reporter *reporter, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    report(reporter, REPLICATION_NOTICE, format, arguments);
+    report(reporter, REPLICATION_NOTICE, true, format, arguments);
+    va_end(arguments);
+}
+
+void report_warning(struct reporter *reporter, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    report(reporter, REPLICATION_WARNING, true, format, arguments);
     va_end(arguments);
 }
 
 void report_problem(struct reporter *reporter, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    report(reporter, REPLICATION_WARNING, format, arguments);
+    report(reporter, REPLICATION_WARNING, false, format, arguments);
     va_end(arguments);
 }
 

@@ -1,4 +1,4 @@
-/* Lines for the operator, on the home loop. */
+/* Lines for the operator. The first two are for any thread, and the rest for the home loop. */
 #pragma once
 
 #include "replication/replication.h"
@@ -12,6 +12,7 @@ struct reporter {
 };
 
 __attribute__((format(printf, 2, 3))) void report_notice(struct reporter *reporter, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void report_warning(struct reporter *reporter, const char *format, ...);
 /* Says nothing if it has said the same of late, so that a retry does not fill the log. */
 __attribute__((format(printf, 2, 3))) void report_problem(struct reporter *reporter, const char *format, ...);
 /* Things have changed, so an old problem would be news again. */

@@ -8,14 +8,18 @@
 #include <sys/queue.h>
 
 #include "replication/backlog.h"
+#include "replication/group/handover.h"
+#include "replication/group/roll.h"
+#include "replication/group/takeover.h"
 #include "replication/link.h"
 #include "replication/reporter.h"
 #include "replication/status.h"
 
-/* A replica's view of its primary. */
+/* A replica's view of its primary, or the view that a node taking over has of the member that it fetches
+ * from. */
 struct upstream {
-    char host[STATUS_HOST_BYTES];
-    uint16_t port;
+    struct address address;
+    bool is_source;
     enum link_phase phase;
     char problem[STATUS_PROBLEM_BYTES];
     uint64_t lost_us; /* When the link was last up, or 0. */
@@ -36,7 +40,15 @@ struct replication {
     struct disk *disk;
 
     /* Guarded by the host's lock. */
-    bool is_primary, is_logging, has_dialled;
+    enum standing standing;
+    enum service service;
+    bool is_logging, has_dialled, owes_goodbye;
+    struct ballot promise; /* The highest that it has claimed or followed. It confirms for no lower one. */
+    struct members members;
+    struct takeover takeover; /* The latest. */
+    struct roll roll;
+    struct handover handover;
+    struct write_policy policy;
     struct group_clock clock;
     struct history history;
     struct upstream upstream;
@@ -45,7 +57,7 @@ struct replication {
     struct tls *tls;
     char *peer_name;
     struct password password, primary_password;
-    uint16_t listening_port;
+    struct address announced; /* The host may be empty. */
     size_t backlog_bytes;
     TAILQ_HEAD(, feed) feeds; /* Only the home thread changes it, and so may read it unlocked. */
 
@@ -57,6 +69,7 @@ struct replication {
 
     /* The home thread's. */
     struct follower *follower;
+    struct steward *steward;
     struct reporter reporter;
 };
 
@@ -66,6 +79,10 @@ static inline void lock_host(struct replication *replication) {
 
 static inline void unlock_host(struct replication *replication) {
     replication->host.unlock(replication->host.context);
+}
+
+static inline bool upstream_is_linked(const struct upstream *upstream) {
+    return upstream->phase == LINK_SYNCING || upstream->phase == LINK_UP;
 }
 
 /* Locked. */

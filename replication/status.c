@@ -27,9 +27,9 @@ static void describe_epochs(const struct history *history, struct replication_st
 }
 
 static void describe_primary(const struct upstream *upstream, struct primary_status *status) {
-    memcpy(status->host, upstream->host, sizeof status->host);
+    memcpy(status->host, upstream->address.host, sizeof status->host);
     memcpy(status->problem, upstream->problem, sizeof status->problem);
-    status->port = upstream->port;
+    status->port = upstream->address.port;
     status->phase = upstream->phase;
     status->sync_read_bytes = upstream->sync_read_bytes;
     if (upstream->phase == LINK_UP) {
@@ -41,11 +41,32 @@ static void describe_primary(const struct upstream *upstream, struct primary_sta
 }
 
 static void describe_replica(const struct feed *feed, struct replica_status *status) {
-    memcpy(status->address, feed->address, sizeof status->address);
-    status->port = feed->port;
+    memcpy(status->address, feed->address.host, sizeof status->address);
+    status->port = feed->address.port;
     status->is_syncing = !feed->has_acknowledged;
     status->acknowledged_offset = feed->acknowledged_offset;
     status->silent_ms = ms_since(link_heard_us(feed->link));
+}
+
+static void describe_group(struct replication *replication, struct group_status *status) {
+    *status = (struct group_status){
+        .epoch = replication->promise.term,
+        .is_taking_over = replication->standing == STANDS_TAKING_OVER,
+        .unheard_count = takeover_count_unheard(&replication->takeover),
+        .confirmation = replication->roll.confirmation.mode,
+        .confirmed_offset = replication->roll.confirmation.offset,
+        .good_replica_count = replication->roll.good_count,
+    };
+    for (size_t i = 0; i < replication->members.count; i++) {
+        const struct member *member = &replication->members.list[i];
+        if (id_equals(member->id, replication->node_id))
+            continue;
+        struct member_status *described = &status->members[status->member_count++];
+        const struct feed *feed = feed_of(replication, member->id);
+        memcpy(described->host, member->address.host, sizeof described->host);
+        described->port = member->address.port;
+        described->is_present = feed != NULL && feed_is_lively(feed);
+    }
 }
 
 struct replication_status *replication_status(struct replication *replication) {
@@ -55,7 +76,7 @@ struct replication_status *replication_status(struct replication *replication) {
         count++;
     struct replication_status *status = allocate_zeroed(sizeof *status + count * sizeof status->replicas[0]);
     *status = (struct replication_status){
-        .is_primary = replication->is_primary,
+        .is_primary = replication->standing != STANDS_AS_REPLICA,
         .offset = backlog_end(replication->backlog),
         .is_logging = replication->is_logging,
         .backlog_start_offset = archive_start(replication->disk),
@@ -67,7 +88,8 @@ struct replication_status *replication_status(struct replication *replication) {
         .received_bytes = replication->traffic.received_bytes,
     };
     describe_epochs(&replication->history, status);
-    if (!replication->is_primary)
+    describe_group(replication, &status->group);
+    if (!status->is_primary)
         describe_primary(&replication->upstream, &status->primary);
     /* A full sync is over when a restart would not need another. */
     if (status->primary.phase == LINK_UP && disk_is_rebasing(replication->disk))

@@ -5,9 +5,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "replication/group/confirmation.h"
+
 struct replication;
 
-enum { STATUS_ID_BYTES = 41, STATUS_HOST_BYTES = 256, STATUS_PROBLEM_BYTES = 512 };
+enum { STATUS_ID_BYTES = 41, STATUS_HOST_BYTES = 256, STATUS_PROBLEM_BYTES = 512, MAX_MEMBERS = 32 };
 
 enum link_phase { LINK_WAITING, LINK_CONNECTING, LINK_SYNCING, LINK_UP };
 
@@ -29,8 +31,28 @@ struct primary_status {
     char problem[STATUS_PROBLEM_BYTES]; /* Why the link is down, or empty. It may hold a peer's text. */
 };
 
+struct member_status {
+    char host[STATUS_HOST_BYTES];
+    uint16_t port;
+    bool is_present; /* Only a primary knows. */
+};
+
+struct group_status {
+    uint64_t epoch; /* The term of the highest ballot that this node has promised. */
+    /* These are of a primary. */
+    bool is_taking_over;
+    size_t unheard_count; /* The replicas that its takeover did not hear from. */
+    enum confirmation_mode confirmation;
+    uint64_t confirmed_offset;
+    size_t good_replica_count;
+
+    size_t member_count; /* Other than this node. */
+    struct member_status members[MAX_MEMBERS];
+};
+
 struct replication_status {
-    bool is_primary;
+    bool is_primary; /* Or about to be. */
+    struct group_status group;
     char epoch_id[STATUS_ID_BYTES];          /* 40 hexadecimal digits. */
     char previous_epoch_id[STATUS_ID_BYTES]; /* All zeroes if there was none. */
     int64_t epoch_start_offset;              /* -1 if there was no previous epoch. */

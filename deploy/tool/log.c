@@ -11,6 +11,7 @@
 #include "deploy/tool/subcommand.h"
 #include "node/base/words.h"
 #include "replication/disk/recovery.h"
+#include "replication/wire.h"
 
 struct printer {
     bool is_quiet;
@@ -28,6 +29,17 @@ static void print_text(struct printer *printer) {
     printer->text.size = 0;
 }
 
+static const char *append_members(struct buffer *text, const struct record *record) {
+    struct members members;
+    if (!wire_unpack_members(record->payload, record->payload_size, &members))
+        return "a list of members is malformed";
+    buffer_printf(text, "    members");
+    for (size_t i = 0; i < members.count; i++)
+        buffer_printf(text, " %s:%u", members.list[i].address.host, members.list[i].address.port);
+    buffer_printf(text, "\n");
+    return NULL;
+}
+
 static const char *print_record(struct printer *printer, const struct reader *reader,
                                 const struct record *record) {
     if (reader->label.kind != FILE_SNAPSHOT)
@@ -35,7 +47,9 @@ static const char *print_record(struct printer *printer, const struct reader *re
                       reader_offset(reader) - RECORD_HEADER_BYTES - record->payload_size,
                       record->time_us / 1000);
     const char *fault =
-        change_text_append(&printer->text, (struct bytes){record->payload, record->payload_size});
+        record->kind == RECORD_MEMBERS
+            ? append_members(&printer->text, record)
+            : change_text_append(&printer->text, (struct bytes){record->payload, record->payload_size});
     if (printer->is_quiet)
         printer->text.size = 0;
     print_text(printer);

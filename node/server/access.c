@@ -4,9 +4,17 @@
 #include "node/server/expirer.h"
 #include "node/server/server.h"
 #include "node/store/store.h"
+#include "replication/group.h"
 #include "replication/replication.h"
 
+/* A change's mark is an offset inside the record that will hold it, and replicas confirm whole records. */
+static void mark_next_record(struct server *server) {
+    bool is_needed = group_confirmed_offset(server->replication) != UINT64_MAX;
+    store_recency(server->store)->next_mark = is_needed ? replication_offset(server->replication) + 1 : 0;
+}
+
 void server_follow_role(struct server *server) {
+    mark_next_record(server);
     store_set_recording(server->store, !server->persistence.is_loading &&
                                            replication_is_primary(server->replication) &&
                                            replication_is_logging(server->replication));
@@ -14,8 +22,10 @@ void server_follow_role(struct server *server) {
 
 void server_commit(struct server *server) {
     struct bytes changes = store_take_recorded(server->store);
-    if (changes.size > 0)
-        replication_append(server->replication, (struct payload){changes.data, changes.size});
+    if (changes.size == 0)
+        return;
+    replication_append(server->replication, (struct payload){changes.data, changes.size});
+    mark_next_record(server);
 }
 
 void server_lock(struct server *server, enum lock_mode mode) {
@@ -40,6 +50,8 @@ uint64_t server_now_ms(const struct server *server) {
 }
 
 bool server_may_expire(const struct server *server) {
-    return replication_is_primary(server->replication) && server->pause == PAUSE_NOTHING &&
-           !server->persistence.is_loading && server->persistence.ban == BAN_NONE;
+    enum service service = group_service(server->replication);
+    return (service == SERVICE_FULL || service == SERVICE_SHORT_OF_REPLICAS) &&
+           server->pause == PAUSE_NOTHING && !server->persistence.is_loading &&
+           server->persistence.ban == BAN_NONE;
 }

@@ -1,5 +1,7 @@
 #include "node/server/dispatch.h"
 
+#include <sys/param.h>
+
 #include "node/commands/arguments.h"
 #include "node/commands/command_table.h"
 #include "node/server/access.h"
@@ -10,6 +12,7 @@
 #include "node/server/transaction.h"
 #include "node/server/waiting.h"
 #include "node/server/watches.h"
+#include "replication/group.h"
 #include "replication/replication.h"
 
 static bool is_exec(const struct call *call) {
@@ -36,10 +39,24 @@ static void drop_http(struct client *client) {
 }
 
 static bool refuses_write(const struct call *call, enum command_flags flags) {
-    if (!(flags & COMMAND_WRITE) || replication_is_primary(call->client->server->replication))
+    if (!(flags & COMMAND_WRITE))
         return false;
-    reply_error(call->reply, "READONLY You can't write against a read only replica.");
-    return true;
+    switch (group_service(call->client->server->replication)) {
+    case SERVICE_READ_ONLY:
+        reply_error(call->reply, "READONLY You can't write against a read only replica.");
+        return true;
+    case SERVICE_SHORT_OF_REPLICAS:
+        reply_error(call->reply, "NOREPLICAS Not enough good replicas to write.");
+        return true;
+    case SERVICE_UNCONFIRMED:
+        reply_error(call->reply,
+                    "NOREPLICAS Too few replicas are confirming writes, so another node may have taken "
+                    "over. Bring one back, or give up those that are gone with LAPSE.FORGET.");
+        client_quit(call->client);
+        return true;
+    default:
+        return false;
+    }
 }
 
 /* Makes room first. A command that needs room is a write, and so holds the lock exclusively. */
@@ -124,8 +141,12 @@ static void note_refusal(struct call *call, size_t mark) {
 }
 
 static bool is_held_by_pause(const struct server *server, enum command_flags flags) {
+    enum service service = group_service(server->replication);
+    if (UNLIKELY(service == SERVICE_DEFERRED) && (flags & (COMMAND_WRITE | COMMAND_READONLY)))
+        return true;
     return server->pause == PAUSE_ALL ||
-           (server->pause == PAUSE_WRITES && (flags & (COMMAND_WRITE | COMMAND_MAY_REPLICATE)));
+           ((server->pause == PAUSE_WRITES || service == SERVICE_DEFERS_WRITES) &&
+            (flags & (COMMAND_WRITE | COMMAND_MAY_REPLICATE)));
 }
 
 static void run(struct call *call) {
@@ -138,10 +159,31 @@ static void run(struct call *call) {
     call->keyspace->may_expire = (flags & COMMAND_WRITE) || server_may_expire(server);
     client->has_written |= (flags & (COMMAND_WRITE | COMMAND_MAY_REPLICATE)) != 0;
     call->block = blocking_begin;
-    if (flags & COMMAND_WRITE)
-        holds_open(client->connection);
+    /* A read that names no key, such as SCAN or DBSIZE, may show any change. */
+    if (call->keyspace->seen_mark != 0 && (flags & COMMAND_READONLY) && call->command->keys.first == 0 &&
+        call->command->keys.counted_at == 0)
+        call->keyspace->seen_mark = MAX(call->keyspace->seen_mark, store_recency(server->store)->latest_mark);
     call->command->run(call);
     loop_count(client->connection->loop, COUNT_COMMANDS, !client->must_retry);
+}
+
+/* A write's reply waits for the log. A read's waits only if it shows a change that is not yet confirmed. */
+static void run_and_hold(struct call *call, enum command_flags flags, size_t mark) {
+    struct connection *connection = call->client->connection;
+    struct replication *replication = call->client->server->replication;
+    struct keyspace *keyspace = call->keyspace;
+    uint64_t confirmed_offset = group_confirmed_offset(replication);
+    if ((flags & COMMAND_WRITE) || confirmed_offset == UINT64_MAX) {
+        if (flags & COMMAND_WRITE)
+            holds_open(connection, mark, group_reign(replication));
+        run(call);
+        return;
+    }
+    keyspace->seen_mark = store_recency(keyspace->store)->latest_mark > confirmed_offset;
+    run(call);
+    if (keyspace->seen_mark > confirmed_offset || keyspace->met_due.size > 0)
+        holds_open(connection, mark, group_reign(replication));
+    keyspace->seen_mark = 0;
 }
 
 static void decide(struct call *call, size_t mark) {
@@ -161,7 +203,7 @@ static void decide(struct call *call, size_t mark) {
     else if (UNLIKELY(client->transaction != NULL) && !(call->command->flags & COMMAND_NOT_QUEUED))
         transaction_queue(call);
     else
-        run(call);
+        run_and_hold(call, flags, mark);
 }
 
 static void apply_reply_mode(struct call *call, size_t mark) {
@@ -198,6 +240,11 @@ void dispatch_nested(struct call *outer, const struct command *command, const st
     call.argc = argc;
     if (refuses_write(&call, command->flags))
         return;
+    if ((command->flags & COMMAND_WRITE) && !replication_is_primary(call.client->server->replication)) {
+        reply_error(call.reply,
+                    "READONLY This node is still taking over, and a transaction cannot wait for that.");
+        return;
+    }
     call.client->is_in_exec = true;
     run(&call);
     call.client->is_in_exec = false;

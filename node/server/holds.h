@@ -14,14 +14,16 @@ struct server;
 struct holds {
     struct buffer list; /* of struct hold, oldest first */
     bool is_open;       /* From open_place on, replies wait for an offset that is not yet known. */
-    uint64_t open_place;
+    uint64_t open_place, open_reign;
 };
 
-/* The replies from here on depend on changes made during the present hold of the server's lock. */
-void holds_open(struct connection *connection);
+/* The replies from this reply_mark() on depend on the log as it will be when the server's lock is next let
+ * go. The reign is that in which they were made. */
+void holds_open(struct connection *connection, size_t mark, uint64_t reign);
 /* Under the lock, once those changes are in the log. */
 void holds_close(struct connection *connection);
-/* Drops the holds that are over, and returns how many of the unsent bytes may leave. */
+/* Drops the holds that are over, and returns how many of the unsent bytes may leave. Where waiting
+ * has failed, it puts an error in place of the held replies, and ends the connection. */
 size_t holds_sendable_bytes(struct connection *connection);
 void holds_release(struct connection *connection);
 

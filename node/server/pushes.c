@@ -3,13 +3,15 @@
 #include "node/base/memory.h"
 #include "node/server/connection.h"
 #include "node/server/connection_memory.h"
+#include "node/server/server.h"
+#include "replication/group.h"
 
 struct push {
     _Atomic size_t references;
     size_t count;
     struct buffer members; /* Encoded; only the header before them differs between the protocols. */
     bool is_answer;        /* The members are the whole reply to a waiting command. */
-    uint64_t error_count;
+    uint64_t error_count, reign;
 };
 
 struct letter {
@@ -46,8 +48,11 @@ void client_push(struct client *client, struct push *push) {
 
 void pushes_post_answer(struct client *client, struct reply *reply) {
     struct push *push = memory_allocate(sizeof *push);
-    *push = (struct push){
-        .references = 1, .members = reply->out, .is_answer = true, .error_count = reply->error_count};
+    *push = (struct push){.references = 1,
+                          .members = reply->out,
+                          .is_answer = true,
+                          .error_count = reply->error_count,
+                          .reign = group_reign(client->server->replication)};
     post(client, push);
 }
 
@@ -61,7 +66,8 @@ static void deliver(struct connection *connection, const struct push *push) {
         return;
     connection_limit_replies(connection);
     if (push->is_answer) {
-        holds_open(connection); /* A served pop is a write. */
+        holds_open(connection, reply_mark(&connection->client.reply),
+                   push->reign); /* A served pop is a write. */
         loop_count(connection->loop, COUNT_ERROR_REPLIES, push->error_count);
         connection->is_parked = false;
     } else {

@@ -4,6 +4,7 @@
 #include "node/server/access.h"
 #include "node/server/holds.h"
 #include "node/server/loop.h"
+#include "node/server/role.h"
 #include "node/server/server.h"
 #include "node/server/waiting.h"
 #include "node/server/watches.h"
@@ -97,6 +98,10 @@ static void progressed(void *server) {
     waiting_wake_all(server, WAITS_FOR_REPLICAS);
 }
 
+static void service_changed(void *server) {
+    role_on_service_change(server);
+}
+
 static void loaded(void *server, const char *problem) {
     persistence_loaded(server, problem);
 }
@@ -133,6 +138,7 @@ struct replication_host replication_host_for(struct server *server) {
         .copy_adopt = adopt_copy,
         .copy_discard = discard_copy,
         .progressed = progressed,
+        .service_changed = service_changed,
         .loaded = loaded,
         .wake = wake,
         .report = report,
@@ -146,7 +152,9 @@ struct replication_settings replication_settings_of(const struct server *server)
         .peer_name = settings->tls_peer_name,
         .password = settings->requirepass,
         .primary_password = settings->masterauth,
-        .listening_port = (uint16_t)(settings->port != 0 ? settings->port : settings->tls_port),
+        .announced_host = "",
+        .policy = {.ack_count = 1, .ack_timeout_ms = 1000, .max_lag_s = 10},
+        .announced_port = (uint16_t)(settings->port != 0 ? settings->port : settings->tls_port),
         .backlog_bytes = (size_t)settings->repl_backlog_size,
         .timeout_s = (unsigned)settings->repl_timeout,
     };

@@ -3,7 +3,12 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "node/server/access.h"
+#include "node/server/blocking.h"
+#include "node/server/holds.h"
 #include "node/server/server.h"
+#include "node/server/waiting.h"
+#include "replication/group.h"
 #include "replication/replication.h"
 #include "replication/status.h"
 
@@ -22,7 +27,7 @@ static void obey_directive(struct server *server, const struct replication_statu
                  "the replicaof directive overrides the folder, which remembers a primary (hint: after a "
                  "promotion, run CONFIG REWRITE or remove the directive)");
     if (wanted->is_no_one)
-        replication_promote(server->replication);
+        replication_take_over(server->replication);
     else
         replication_follow(server->replication, wanted->host, (uint16_t)wanted->port);
 }
@@ -43,4 +48,29 @@ void role_settle(struct server *server) {
     else if (!stored->is_primary)
         obey_folder(server, &stored->primary);
     free(stored);
+    server->has_settled_role = true;
+}
+
+static void update_setting(struct server *server) {
+    struct replication_status *status = replication_status(server->replication);
+    const struct primary_status *primary = &status->primary;
+    if (!status->is_primary)
+        settings_set_primary(&server->settings, bytes_from_text(primary->host), primary->port);
+    else if (server->settings.replicaof.host[0] != '\0')
+        settings_set_primary(&server->settings, BYTES(""), 0);
+    free(status);
+}
+
+void role_on_service_change(struct server *server) {
+    server_follow_role(server);
+    /* Until the folder is open, the setting is the directive that role_settle() has yet to weigh. */
+    if (server->has_settled_role)
+        update_setting(server);
+    if (group_service(server->replication) == SERVICE_READ_ONLY) {
+        blocking_interrupt_all(server, ERROR_DEMOTED);
+        *store_recency(server->store) = (struct recency){0}; /* Offsets may go back. */
+    }
+    waiting_wake_all(server, WAITS_FOR_UNPAUSE);
+    waiting_wake_all(server, WAITS_FOR_REPLICAS);
+    holds_wake_all(server);
 }

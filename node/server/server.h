@@ -58,7 +58,7 @@ struct server {
     enum pause_scope pause;
     uint64_t pause_ends_ms; /* By steady_ms(). */
     bool is_replacing_key;  /* The last change announced cleared a key, which the next will fill. */
-    bool is_stopping;
+    bool has_settled_role, is_stopping;
     struct persistence persistence;
 };
 

@@ -61,6 +61,10 @@ struct key keyspace_find_in(struct keyspace *keyspace, unsigned db, struct bytes
     bool is_hashed = name.data == keyspace->hashed_name.data && name.size == keyspace->hashed_name.size;
     struct key key = store_find(keyspace->store, db, name,
                                 is_hashed ? keyspace->hashed : store_hash(keyspace->store, name));
+    if (keyspace->seen_mark != 0) {
+        uint64_t mark = recency_of(store_recency(keyspace->store), key.hash);
+        keyspace->seen_mark = mark > keyspace->seen_mark ? mark : keyspace->seen_mark;
+    }
     if (key.entry != NULL && UNLIKELY(has_due(keyspace, key.entry)))
         hide_due(keyspace, &key, flags);
     if (key.entry != NULL) {

@@ -14,6 +14,8 @@ struct keyspace {
     bool touches;    /* Whether lookups count as accesses. */
     struct random random;
     uint64_t hits, misses;
+    /* While it is not 0, lookups raise it to the mark of their key: see recency.h. */
+    uint64_t seen_mark;
 
     struct bytes hashed_name; /* A name whose hash is known already, recognised by its address. */
     uint64_t hashed;

@@ -21,6 +21,7 @@ struct store {
     struct recorder recorder;
     struct snapshot_list snapshots;
     struct store_statistics statistics;
+    struct recency recency;
 };
 
 static size_t bytes_of(const struct entry *entry) {
@@ -126,6 +127,10 @@ struct store_statistics *store_statistics(struct store *store) {
 
 const struct hasher *store_hasher(const struct store *store) {
     return store->options.hasher;
+}
+
+struct recency *store_recency(struct store *store) {
+    return &store->recency;
 }
 
 uint64_t store_hash(const struct store *store, struct bytes name) {
@@ -267,6 +272,15 @@ static void change_store(struct store *store, const struct change *change) {
     }
 }
 
+static void note_recency(struct store *store, const struct change *change, const struct key *key) {
+    if (key != NULL)
+        recency_note_key(&store->recency, key->hash);
+    else if (change->kind != CHANGE_PUBLISH)
+        recency_note_all(&store->recency);
+    if (change->kind == CHANGE_MOVE || change->kind == CHANGE_COPY)
+        recency_note_key(&store->recency, store_hash(store, change->field));
+}
+
 void store_apply(struct store *store, const struct change *change, struct key *key, uint64_t now_ms) {
     /* All who need the change get it first: its key may lie in the entry that it deletes. */
     const struct store_observer *observer = &store->options.observer;
@@ -274,6 +288,8 @@ void store_apply(struct store *store, const struct change *change, struct key *k
         observer->changing(observer->context, change, key != NULL ? key->entry : NULL);
     if (store->is_recording)
         recorder_add(&store->recorder, change);
+    if (store->recency.next_mark != 0)
+        note_recency(store, change, key);
     if (!LIST_EMPTY(&store->snapshots))
         snapshots_follow(&store->snapshots, change, key);
 

@@ -7,6 +7,7 @@
 #include "node/base/worker.h"
 #include "node/store/change.h"
 #include "node/store/entry.h"
+#include "node/store/recency.h"
 #include "node/store/usage.h"
 
 struct store;
@@ -69,6 +70,7 @@ void store_set_usage_rules(struct store *store, struct usage_rules rules);
 int64_t store_wall_offset_ms(const struct store *store);
 /* Borrowed. Whoever may change the store may reset them. */
 struct store_statistics *store_statistics(struct store *store);
+struct recency *store_recency(struct store *store);
 
 /* For a table that a command fills with what clients chose. */
 const struct hasher *store_hasher(const struct store *store);

@@ -31,10 +31,13 @@ void disk_on_role_change(struct disk *disk) {
     lock_disk(disk);
     disk->needs_segment |= !history_equals(&disk->lineage.history, &replication->history);
     disk->lineage = disk_present_lineage(disk);
-    disk->role = (struct role){.node_id = replication->node_id, .folder_inode = disk->role.folder_inode};
-    if (!replication->is_primary) {
-        snprintf(disk->role.primary_host, sizeof disk->role.primary_host, "%s", upstream->host);
-        disk->role.primary_port = upstream->port;
+    disk->role = (struct role){.node_id = replication->node_id,
+                               .folder_inode = disk->role.folder_inode,
+                               .promise = replication->promise,
+                               .members = replication->members};
+    if (replication->standing == STANDS_AS_REPLICA) {
+        snprintf(disk->role.primary_host, sizeof disk->role.primary_host, "%s", upstream->address.host);
+        disk->role.primary_port = upstream->address.port;
         disk->role.accepts_any_history = upstream->accepts_any_history;
         disk->role.accepted_history_id = upstream->accepted_history_id;
     }
@@ -121,6 +124,14 @@ void disk_on_copy_discard(struct disk *disk) {
 
 bool disk_is_loading(const struct disk *disk) {
     return disk->is_loading;
+}
+
+bool disk_has_saved_role(struct disk *disk) {
+    lock_disk(disk);
+    bool is_saved = disk->saved_role_version == disk->role_version || disk->lock < 0 ||
+                    problem_exists(&disk->state_problem);
+    unlock_disk(disk);
+    return is_saved;
 }
 
 bool disk_is_rebasing(struct disk *disk) {

@@ -30,6 +30,8 @@ void disk_on_copy_piece(struct disk *disk, struct payload piece);
 void disk_on_copy_discard(struct disk *disk);
 
 bool disk_is_loading(const struct disk *disk);
+/* Also true if it cannot be saved. The home loop is woken when this changes. */
+bool disk_has_saved_role(struct disk *disk);
 /* Whether the files do not hold the data as it is, and a snapshot is to put that right. */
 bool disk_is_rebasing(struct disk *disk);
 /* Whether a replica should stop reading, because more of the log than this, or much of a copy, is unwritten,

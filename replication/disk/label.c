@@ -27,7 +27,8 @@ static Wire__Lineage describe_lineage(const struct lineage *lineage, struct wire
     return message;
 }
 
-static Wire__Role describe_role(const struct role *role) {
+static Wire__Role describe_role(const struct role *role, Wire__Ballot *promise,
+                                struct wire_members *members) {
     Wire__Role message = WIRE__ROLE__INIT;
     message.node_id = wire_lend(role->node_id.bytes, ID_BYTES);
     message.folder_inode = role->folder_inode;
@@ -35,13 +36,17 @@ static Wire__Role describe_role(const struct role *role) {
     message.primary_port = role->primary_port;
     message.accepts_any_history = role->accepts_any_history;
     message.accepted_history_id = wire_lend(role->accepted_history_id.bytes, ID_BYTES);
+    message.promise = wire_lend_ballot(&role->promise, promise);
+    message.members = wire_lend_members(&role->members, members);
     return message;
 }
 
 void label_encode(const struct label *label, struct spool *output) {
     struct wire_epochs epochs;
     Wire__Lineage lineage = describe_lineage(&label->lineage, &epochs);
-    Wire__Role role = describe_role(&label->role);
+    Wire__Ballot promise;
+    struct wire_members members;
+    Wire__Role role = describe_role(&label->role, &promise, &members);
     Wire__Label message = WIRE__LABEL__INIT;
     message.kind = label->kind;
     message.volume = label->volume;
@@ -80,6 +85,8 @@ static bool take_role(const Wire__Role *message, struct role *role) {
     role->accepts_any_history = message->accepts_any_history;
     return message->primary_port <= UINT16_MAX && wire_take_id(message->node_id, &role->node_id) &&
            wire_take_id(message->accepted_history_id, &role->accepted_history_id) &&
+           wire_take_ballot(message->promise, &role->promise) &&
+           wire_take_members(message->members, &role->members) &&
            take_text(message->primary_host, role->primary_host, sizeof role->primary_host);
 }
 

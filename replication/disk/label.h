@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replication/disk/clock_anchor.h"
+#include "replication/group/members.h"
 #include "replication/history.h"
 #include "replication/record.h"
 #include "replication/spool.h"
@@ -26,6 +27,8 @@ struct role {
     uint16_t primary_port;
     bool accepts_any_history;
     struct id accepted_history_id;
+    struct ballot promise;
+    struct members members;
 };
 
 struct label {

@@ -11,6 +11,7 @@
 #include "replication/allocate.h"
 #include "replication/disk/hooks.h"
 #include "replication/disk/recovery.h"
+#include "replication/group/role.h"
 
 enum { REPORT_PERIOD_US = 1000000 };
 
@@ -58,9 +59,9 @@ static bool restore_role(struct disk *disk, const struct role *role, struct prob
     lock_host(replication);
     if (role->folder_inode == disk->role.folder_inode)
         replication->node_id = role->node_id;
+    struct address primary = address_of(role->primary_host, role->primary_port);
     bool was_given_another =
-        !replication->is_primary &&
-        (upstream->port != role->primary_port || strcasecmp(upstream->host, role->primary_host) != 0);
+        !replication_is_primary(replication) && !address_equals(&upstream->address, &primary);
     if (is_replica && !was_given_another) {
         replication_follow(replication, role->primary_host, role->primary_port);
         upstream->accepts_any_history = role->accepts_any_history;
@@ -119,6 +120,8 @@ static const char *load_record(void *context, const struct record *record) {
     const struct replication_host *host = &disk->replication->host;
     if (disk->is_stopping)
         return "the node is stopping";
+    if (record->kind == RECORD_MEMBERS)
+        return NULL; /* The state has the latest. */
     disk->loaded_bytes += RECORD_HEADER_BYTES + record->payload_size;
     uint64_t now_us = machine_steady_us();
     if (now_us - load->reported_us >= REPORT_PERIOD_US) {
@@ -140,7 +143,23 @@ static void restore_clock(struct disk *disk, const struct recovery *recovery) {
     uint64_t projected_us = clock_anchor_project(is_state_fresher ? &state->clock : &data->clock, &now);
     struct clock_sample sample = {now.local_us, MAX(projected_us, recovery->last_time_us)};
     struct replication *replication = disk->replication;
-    replication->clock = replication->is_primary ? group_clock_lead(sample) : group_clock_follow(sample);
+    replication->clock =
+        replication_is_primary(replication) ? group_clock_lead(sample) : group_clock_follow(sample);
+}
+
+/* Locked. A copy of a folder is another node, and must not act in the original's group. */
+static void restore_group(struct replication *replication, const struct recovery *recovery) {
+    const struct history *history = &recovery->lineage.history;
+    const struct role *role = &recovery->state.role;
+    replication->promise = history->epochs[history->epoch_count - 1].ballot;
+    if (id_equals(recovery->state.lineage.history.id, history->id)) {
+        if (ballot_compare(role->promise, replication->promise) > 0)
+            replication->promise = role->promise;
+        if (id_equals(role->node_id, replication->node_id))
+            replication->members = role->members;
+    }
+    if (replication_is_primary(replication) && !id_equals(replication->promise.node_id, replication->node_id))
+        replication->promise = (struct ballot){replication->promise.term + 1, replication->node_id};
 }
 
 /* Locked. A primary always opens an epoch: it cannot know that these files are not a backup or short of a
@@ -151,8 +170,9 @@ static void restore_history(struct disk *disk, const struct recovery *recovery) 
     replication->is_logging |= !recovery->lineage.has_unlogged_writes;
     if (recovery->lineage.has_unlogged_writes)
         history_disown(&replication->history, machine_random_id(), recovery->end_offset);
-    else if (replication->is_primary)
-        history_open_epoch(&replication->history, machine_random_id(), recovery->end_offset);
+    else if (replication_is_primary(replication))
+        history_open_epoch(&replication->history, replication->promise, machine_random_id(),
+                           recovery->end_offset);
 }
 
 /* With both locks. */
@@ -177,6 +197,7 @@ static void adopt(struct load *load, const struct recovery *recovery) {
     struct replication *replication = disk->replication;
     lock_host(replication);
     if (recovery->lineage.history.epoch_count > 0) {
+        restore_group(replication, recovery);
         restore_history(disk, recovery);
         restore_clock(disk, recovery);
     }
@@ -186,6 +207,8 @@ static void adopt(struct load *load, const struct recovery *recovery) {
     lock_disk(disk);
     restore_log(disk, recovery);
     unlock_disk(disk);
+    if (replication_is_primary(replication) && replication->members.count > 1)
+        role_begin_takeover(replication, TAKEOVER_RESTART);
     unlock_host(replication);
     replication->host.wake(replication->host.context);
 }

@@ -147,7 +147,7 @@ enum read_result reader_next(struct reader *reader, struct record *record) {
     enum read_result result = read_record(reader, record, &next);
     if (result != READ_RECORD)
         return result;
-    if (record->kind != RECORD_CHANGES && record->kind != RECORD_LABEL)
+    if (record->kind != RECORD_CHANGES && record->kind != RECORD_MEMBERS && record->kind != RECORD_LABEL)
         return find_fault(reader, READ_FAILED,
                           "a record is of a newer kind than this release knows " NEWER_HINT);
     if (record->kind == RECORD_LABEL &&

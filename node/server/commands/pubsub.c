@@ -7,6 +7,7 @@
 #include "node/server/commands/families.h"
 #include "node/server/roster.h"
 #include "node/server/server.h"
+#include "replication/group.h"
 #include "replication/replication.h"
 
 static struct pubsub *pubsub_of(const struct call *call) {
@@ -79,10 +80,11 @@ static void command_sunsubscribe(struct call *call) {
 }
 
 /* A primary's message goes through the log, from which every node delivers it, the primary included. While
- * the log cannot be written it would only pile up there. */
+ * the log cannot be written or confirmed it would only pile up there. */
 static void publish(struct call *call, enum subscription_kind kind, enum cause cause) {
     const struct server *server = call->client->server;
-    if (replication_is_primary(server->replication) && server->persistence.ban != BAN_LOG_FAILING)
+    if (replication_is_primary(server->replication) && server->persistence.ban != BAN_LOG_FAILING &&
+        group_service(server->replication) != SERVICE_UNCONFIRMED)
         keyspace_publish(call->keyspace, call->argv[1], call->argv[2], cause);
     else
         pubsub_publish(pubsub_of(call), kind, call->argv[1], call->argv[2]);

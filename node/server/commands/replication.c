@@ -17,11 +17,7 @@ static bool is_host_name(struct bytes host) {
 }
 
 static void promote(struct call *call) {
-    struct server *server = call->client->server;
-    if (!replication_is_primary(server->replication)) {
-        replication_promote(server->replication);
-        settings_set_primary(&server->settings, BYTES(""), 0);
-    }
+    replication_take_over(call->client->server->replication);
     reply_ok(call->reply);
 }
 
@@ -38,24 +34,18 @@ static void follow(struct call *call) {
                     "node with tls-cert-file, tls-key-file and tls-ca-cert-file");
     } else {
         server_commit(server);
-        settings_set_primary(&server->settings, call->argv[1], port);
-        bool is_new =
-            replication_follow(server->replication, server->settings.replicaof.host, (uint16_t)port);
+        char *host = memory_copy_text(call->argv[1]);
+        bool is_new = replication_follow(server->replication, host, (uint16_t)port);
+        free(host);
         reply_status(call->reply, is_new ? "OK" : "OK Already connected to specified master");
     }
 }
 
 static void replicaof(struct call *call) {
-    struct server *server = call->client->server;
     if (bytes_is_word(call->argv[1], "no") && bytes_is_word(call->argv[2], "one"))
         promote(call);
     else
         follow(call);
-    server_follow_role(server);
-    /* Whoever waits must hear of the new role. */
-    waiting_wake_all(server, WAITS_FOR_REPLICAS);
-    if (!replication_is_primary(server->replication))
-        blocking_interrupt_all(server, ERROR_DEMOTED);
 }
 
 static void reply_decimal(struct reply *reply, uint64_t number) {

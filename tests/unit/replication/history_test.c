@@ -16,7 +16,7 @@ static void only_a_prefix_within_the_backlog_resumes(void **state) {
     (void)state;
     struct history old = history_begin(id(1), id(2));
     struct history promoted = old;
-    history_open_epoch(&promoted, id(3), 100);
+    history_open_epoch(&promoted, (struct ballot){0}, id(3), 100);
     assert_int_equal(judge(&promoted, &old, 49), SYNC_FULL_TOO_OLD);
     assert_int_equal(judge(&promoted, &old, 50), SYNC_RESUME);
     assert_int_equal(judge(&promoted, &old, 100), SYNC_RESUME);
@@ -41,9 +41,9 @@ static void two_logs_are_shared_until_either_leaves_their_last_common_epoch(void
     (void)state;
     struct history old = history_begin((struct id){{1}}, (struct id){{2}});
     struct history promoted = old;
-    history_open_epoch(&promoted, (struct id){{3}}, 100);
+    history_open_epoch(&promoted, (struct ballot){0}, (struct id){{3}}, 100);
     assert_int_equal(history_shared_end(&old, &promoted), 100);
-    history_open_epoch(&old, (struct id){{4}}, 70);
+    history_open_epoch(&old, (struct ballot){0}, (struct id){{4}}, 70);
     assert_int_equal(history_shared_end(&old, &promoted), 70);
     assert_int_equal(history_shared_end(&promoted, &promoted), UINT64_MAX);
 }

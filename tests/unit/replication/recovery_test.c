@@ -206,7 +206,7 @@ static void any_missing_file_of_data_is_refused(void **state) {
 
 static void a_newer_format_or_kind_of_record_is_never_taken_for_a_tear(void **state) {
     struct spool bytes = segment_bytes(2);
-    add_record(&bytes, RECORD_CHANGES + 1, "?", 1);
+    add_record(&bytes, RECORD_LABEL - 1, "?", 1);
     put(*state, segment(2).text, bytes.data, bytes.size);
     assert_refused(*state, "newer kind");
     bytes.data[FILE_MAGIC_BYTES]++;

@@ -1,0 +1,184 @@
+#include "replication/group/campaign.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "replication/allocate.h"
+#include "replication/disk/hooks.h"
+#include "replication/feed.h"
+#include "replication/group/envoy.h"
+#include "replication/group/role.h"
+#include "replication/group/roll.h"
+#include "replication/machine.h"
+
+enum { TAKEOVER_RETRY_US = 100000, INVITATION_PERIOD_US = 1000000 };
+
+struct call {
+    struct id member_id;
+    struct envoy *envoy; /* Or NULL, between tries. */
+    uint64_t next_try_us;
+};
+
+struct campaign {
+    struct replication *replication;
+    struct fence fence; /* What the calls are about. */
+    size_t call_count;
+    struct call calls[2 * MAX_MEMBERS];
+    struct id source_id;
+    uint64_t source_heard_us;
+};
+
+struct campaign *campaign_create(struct replication *replication) {
+    struct campaign *campaign = allocate_zeroed(sizeof *campaign);
+    campaign->replication = replication;
+    return campaign;
+}
+
+static void end_calls(struct campaign *campaign) {
+    for (size_t i = 0; i < campaign->call_count; i++)
+        if (campaign->calls[i].envoy != NULL)
+            envoy_destroy(campaign->calls[i].envoy);
+    campaign->call_count = 0;
+}
+
+void campaign_destroy(struct campaign *campaign) {
+    end_calls(campaign);
+    free(campaign);
+}
+
+static bool still_claims(const struct replication *replication, const struct fence *fence) {
+    return replication->standing != STANDS_AS_REPLICA &&
+           id_equals(fence->history_id, replication->history.id) &&
+           ballot_compare(fence->ballot, replication->promise) == 0;
+}
+
+/* Reuses the place of a call that has long been over, as that of a member that has left is. */
+static struct call *call_to(struct campaign *campaign, struct id member_id, uint64_t now_us) {
+    struct call *spare = NULL;
+    for (struct call *call = campaign->calls; call < campaign->calls + campaign->call_count; call++) {
+        if (id_equals(call->member_id, member_id))
+            return call;
+        if (call->envoy == NULL && call->next_try_us <= now_us)
+            spare = call;
+    }
+    if (spare == NULL && campaign->call_count < sizeof campaign->calls / sizeof *spare)
+        spare = &campaign->calls[campaign->call_count++];
+    if (spare != NULL)
+        *spare = (struct call){.member_id = member_id};
+    return spare;
+}
+
+static void on_outranked(struct replication *replication, const struct member *member,
+                         const struct fence_answer *answer) {
+    enum claimant claimant = CLAIMS_AS_PRIMARY;
+    if (replication->standing == STANDS_TAKING_OVER)
+        claimant = replication->takeover.cause == TAKEOVER_RESTART ? CLAIMS_BY_RESTART : CLAIMS_BY_TAKEOVER;
+    enum reaction reaction = fence_react(claimant, answer);
+    if (reaction == REACT_BY_OUTBIDDING) {
+        role_outbid(replication, answer->promise);
+        role_fetch_from(replication, NULL);
+        takeover_repeat(&replication->takeover, machine_steady_us());
+    } else if (reaction == REACT_BY_YIELDING) {
+        const struct address *leader =
+            answer->standing == STANDS_AS_REPLICA ? &answer->upstream : &member->address;
+        report_notice(&replication->reporter, "stepping down: %s:%u leads the group, in epoch %" PRIu64,
+                      leader->host, leader->port, answer->promise.term);
+        role_submit(replication, answer->promise, leader);
+    }
+}
+
+static void on_answer(struct replication *replication, const struct member *member,
+                      const struct fence_answer *answer) {
+    if (answer->verdict == FENCE_OUTRANKED)
+        on_outranked(replication, member, answer);
+    else if (replication->standing == STANDS_TAKING_OVER)
+        takeover_on_answer(&replication->takeover, member->id, answer, role_rank(replication),
+                           machine_steady_us());
+    else if (answer->verdict == FENCE_FOREIGN && id_equals(answer->node_id, member->id))
+        roll_dismiss(replication, member->id, "it has joined another group");
+}
+
+static void on_returned(void *owner, struct envoy *envoy, const struct fence_answer *answer,
+                        const char *problem) {
+    struct campaign *campaign = owner;
+    struct replication *replication = campaign->replication;
+    const struct member *member = envoy_member(envoy);
+    lock_host(replication);
+    bool is_taking_over = replication->standing == STANDS_TAKING_OVER;
+    uint64_t now_us = machine_steady_us();
+    struct call *call = call_to(campaign, member->id, now_us);
+    call->envoy = NULL;
+    call->next_try_us =
+        now_us + (is_taking_over && answer == NULL ? TAKEOVER_RETRY_US : INVITATION_PERIOD_US);
+    if (still_claims(replication, &campaign->fence)) {
+        if (answer != NULL) {
+            on_answer(replication, member, answer);
+        } else {
+            report_problem(&replication->reporter, "cannot reach member %s:%u: %s", member->address.host,
+                           member->address.port, problem);
+            takeover_on_unreachable(&replication->takeover, member->id);
+        }
+    }
+    envoy_destroy(envoy);
+    campaign_advance(campaign);
+    unlock_host(replication);
+}
+
+static void call_on(struct campaign *campaign, const struct member *member, uint64_t now_us) {
+    struct call *call = call_to(campaign, member->id, now_us);
+    if (call != NULL && call->envoy == NULL && now_us >= call->next_try_us &&
+        campaign->replication->tls != NULL)
+        call->envoy = envoy_send(campaign->replication, member, on_returned, campaign);
+}
+
+static void fetch(struct campaign *campaign, const struct member *source, uint64_t now_us) {
+    struct replication *replication = campaign->replication;
+    const struct upstream *upstream = &replication->upstream;
+    if (!upstream->is_source || !id_equals(campaign->source_id, source->id)) {
+        campaign->source_id = source->id;
+        campaign->source_heard_us = now_us;
+        role_fetch_from(replication, source);
+    } else if (upstream_is_linked(upstream)) {
+        /* We do not read while our own disk is behind. */
+        bool is_our_delay = disk_is_behind(replication->disk, 0);
+        campaign->source_heard_us =
+            MAX(campaign->source_heard_us, is_our_delay ? now_us : upstream->heard_us);
+    }
+    if (now_us - MIN(campaign->source_heard_us, now_us) < TAKEOVER_PATIENCE_US)
+        return;
+    report_problem(&replication->reporter,
+                   "member %s:%u has a longer log, but fell silent before it was fetched",
+                   source->address.host, source->address.port);
+    takeover_give_up_on(&replication->takeover, source->id);
+    role_fetch_from(replication, NULL);
+}
+
+static void advance_takeover(struct campaign *campaign, uint64_t now_us) {
+    struct replication *replication = campaign->replication;
+    const struct takeover *takeover = &replication->takeover;
+    for (size_t i = 0; i < takeover->count; i++)
+        if (!takeover->list[i].is_heard)
+            call_on(campaign, &takeover->list[i].member, now_us);
+    struct takeover_step step = takeover_next(takeover, role_rank(replication), now_us);
+    if (step.action == TAKEOVER_FETCHES)
+        fetch(campaign, step.source, now_us);
+    else if (step.action == TAKEOVER_ENDS)
+        role_end_takeover(replication);
+}
+
+void campaign_advance(struct campaign *campaign) {
+    struct replication *replication = campaign->replication;
+    if (!still_claims(replication, &campaign->fence)) {
+        end_calls(campaign);
+        campaign->fence = (struct fence){replication->history.id, replication->promise};
+    }
+    uint64_t now_us = machine_steady_us();
+    if (replication->standing == STANDS_TAKING_OVER)
+        advance_takeover(campaign, now_us);
+    const struct members *members = &replication->members;
+    for (size_t i = 0; replication->standing == STANDS_AS_PRIMARY && i < members->count; i++)
+        if (!id_equals(members->list[i].id, replication->node_id) &&
+            feed_of(replication, members->list[i].id) == NULL)
+            call_on(campaign, &members->list[i], now_us);
+}

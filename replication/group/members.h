@@ -1,0 +1,34 @@
+/* A group's nodes: its primary, and the replicas that have caught up once. No I/O. */
+#pragma once
+
+#include <stddef.h>
+
+#include "replication/id.h"
+#include "replication/status.h"
+
+struct address {
+    char host[STATUS_HOST_BYTES];
+    uint16_t port;
+};
+
+struct member {
+    struct id id;
+    struct address address;
+};
+
+struct members {
+    uint64_t version; /* The offset of the record that holds this list. */
+    size_t count;
+    struct member list[MAX_MEMBERS];
+};
+
+struct address address_of(const char *host, uint16_t port);
+bool address_equals(const struct address *a, const struct address *b);
+
+/* Each returns NULL if there is none. */
+const struct member *members_find(const struct members *members, struct id id);
+const struct member *members_find_at(const struct members *members, const struct address *address);
+
+/* Both return whether anything changed. The first adds a member, unless the list is full, or moves it. */
+bool members_put(struct members *members, const struct member *member);
+bool members_remove(struct members *members, struct id id);

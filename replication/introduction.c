@@ -1,0 +1,32 @@
+#include "replication/introduction.h"
+
+struct dial_target introduction_target(const struct replication *replication, const struct address *address,
+                                       unsigned timeout_s) {
+    return (struct dial_target){
+        .tls = replication->tls,
+        .host = address->host,
+        .port = address->port,
+        .peer_name = replication->peer_name[0] != '\0' ? replication->peer_name : address->host,
+        .timeout_ms = timeout_s * 1000,
+    };
+}
+
+struct hello introduction_hello(const struct replication *replication, enum purpose purpose) {
+    const struct upstream *upstream = &replication->upstream;
+    return (struct hello){
+        .version = LINK_VERSION,
+        .purpose = purpose,
+        /* A node that began as the primary often has no masterauth, and a group has one password. */
+        .password =
+            replication->primary_password.is_set ? replication->primary_password : replication->password,
+        .node_id = replication->node_id,
+        .address = replication->announced,
+        .history_id = replication->history.id,
+        .promise = replication->promise,
+        .is_ordered = upstream->accepts_any_history,
+        .request = {.position = history_position(&replication->history, backlog_end(replication->backlog)),
+                    .requires_history = !upstream->accepts_any_history &&
+                                        replication->host.holds_data(replication->host.context),
+                    .required_history_id = upstream->accepted_history_id},
+    };
+}
