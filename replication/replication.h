@@ -64,7 +64,7 @@ struct replication_host {
 
 /* What a primary asks of its replicas before it takes or acknowledges a write. */
 struct write_policy {
-    size_t ack_count; /* replica-acks; SIZE_MAX for all. */
+    size_t ack_count; /* replica-acks. More than there are members means all. */
     uint64_t ack_timeout_ms;
     size_t min_good_count; /* min-replicas-to-write */
     uint64_t max_lag_s;    /* min-replicas-max-lag; 0 turns both off. */

@@ -97,6 +97,12 @@ struct settings {
     struct primary_address replicaof;
     char *masterauth;
     int64_t repl_backlog_size, repl_timeout, replica_priority;
+    int64_t replica_acks; /* INT64_MAX for all. */
+    int64_t replica_ack_timeout, min_replicas_to_write, min_replicas_max_lag;
+    char *replica_announce_ip;
+    int64_t replica_announce_port;
+    bool replica_announced;
+    int64_t shutdown_timeout;
 
     union spare_field *spare_fields; /* For the settings that have no field above, by table row. */
 };
@@ -114,3 +120,5 @@ void settings_init(struct settings *settings);
 void settings_release(struct settings *settings);
 /* So that CONFIG GET and REWRITE follow REPLICAOF. An empty host makes it a primary. */
 void settings_set_primary(struct settings *settings, struct bytes host, int64_t port);
+/* Whether the text can stand for a host in a setting, a log line and a field of INFO. */
+bool settings_is_host(struct bytes text);

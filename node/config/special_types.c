@@ -8,7 +8,7 @@
 #include "node/config/types.h"
 #include "node/config/word_list.h"
 
-enum { MAX_AUTOMATIC_THREADS = 8, MIN_HZ = 1, MAX_HZ = 500 };
+enum { MAX_AUTOMATIC_THREADS = 8, MIN_HZ = 1, MAX_HZ = 500, MAX_HOST_BYTES = 255 };
 
 static bool parse_threads(const struct setting *setting, struct settings *settings, struct bytes text,
                           struct buffer *why) {
@@ -27,6 +27,39 @@ static bool parse_hz(const struct setting *setting, struct settings *settings, s
         return false;
     settings->hz = MIN(MAX(settings->hz, MIN_HZ), MAX_HZ);
     return true;
+}
+
+static bool parse_acks(const struct setting *setting, struct settings *settings, struct bytes text,
+                       struct buffer *why) {
+    if (!bytes_is_word(text, "all"))
+        return integer_type.parse(setting, settings, text, why) || refuse(why, ", or be 'all'");
+    settings->replica_acks = INT64_MAX;
+    return true;
+}
+
+static void format_acks(const struct setting *setting, const struct settings *settings, struct buffer *out) {
+    if (settings->replica_acks == INT64_MAX)
+        buffer_printf(out, "all");
+    else
+        format_integer(setting, settings, out);
+}
+
+bool settings_is_host(struct bytes text) {
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] <= ' ' || text.data[i] > '~' || text.data[i] == ',')
+            return false;
+    return text.size > 0 && text.size <= MAX_HOST_BYTES;
+}
+
+static bool parse_host(const struct setting *setting, struct settings *settings, struct bytes text,
+                       struct buffer *why) {
+    if (text.size > 0 && !settings_is_host(text))
+        return refuse(why, "argument must be a host name or an address, of at most %d bytes", MAX_HOST_BYTES);
+    return text_type.parse(setting, settings, text, why);
+}
+
+static void format_host(const struct setting *setting, const struct settings *settings, struct buffer *out) {
+    text_type.format(setting, settings, out);
 }
 
 static bool parse_client_memory(const struct setting *setting, struct settings *settings, struct bytes text,
@@ -213,8 +246,10 @@ static void format_save_points(const struct setting *setting, const struct setti
                       settings->save.points[i].changes);
 }
 
+const struct setting_type acks_type = {.parse = parse_acks, .format = format_acks};
 const struct setting_type client_memory_type = {.parse = parse_client_memory, .format = format_client_memory};
 const struct setting_type events_type = {.parse = parse_events, .format = format_events};
+const struct setting_type host_type = {.parse = parse_host, .format = format_host, .owns_text = true};
 const struct setting_type hz_type = {.parse = parse_hz, .format = format_integer};
 const struct setting_type output_limits_type = {
     .parse = parse_output_limits, .format = format_output_limits, .is_list = true};

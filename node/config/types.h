@@ -13,8 +13,10 @@ extern const struct setting_type path_type;      /* char *, absolute or empty */
 extern const struct setting_type directory_type; /* char *, absolute */
 
 /* Each of these serves one setting. */
+extern const struct setting_type acks_type;
 extern const struct setting_type client_memory_type;
 extern const struct setting_type events_type;
+extern const struct setting_type host_type;
 extern const struct setting_type hz_type;
 extern const struct setting_type output_limits_type;
 extern const struct setting_type primary_type;

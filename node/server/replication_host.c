@@ -147,14 +147,19 @@ struct replication_host replication_host_for(struct server *server) {
 
 struct replication_settings replication_settings_of(const struct server *server) {
     const struct settings *settings = &server->settings;
+    int64_t port = settings->port != 0 ? settings->port : settings->tls_port;
     return (struct replication_settings){
         .tls = server->tls,
         .peer_name = settings->tls_peer_name,
         .password = settings->requirepass,
         .primary_password = settings->masterauth,
-        .announced_host = "",
-        .policy = {.ack_count = 1, .ack_timeout_ms = 1000, .max_lag_s = 10},
-        .announced_port = (uint16_t)(settings->port != 0 ? settings->port : settings->tls_port),
+        .announced_host = settings->replica_announce_ip,
+        .announced_port =
+            (uint16_t)(settings->replica_announce_port != 0 ? settings->replica_announce_port : port),
+        .policy = {.ack_count = (size_t)settings->replica_acks,
+                   .ack_timeout_ms = (uint64_t)settings->replica_ack_timeout,
+                   .min_good_count = (size_t)settings->min_replicas_to_write,
+                   .max_lag_s = (uint64_t)settings->min_replicas_max_lag},
         .backlog_bytes = (size_t)settings->repl_backlog_size,
         .timeout_s = (unsigned)settings->repl_timeout,
     };

@@ -223,7 +223,7 @@ static void write_link_to_primary(struct report *report, const struct replicatio
         text_field(report, "master_link_down_reason", primary->problem);
     signed_field(report, "slave_priority", report->server->settings.replica_priority);
     count_field(report, "slave_read_only", 1);
-    count_field(report, "replica_announced", 1);
+    count_field(report, "replica_announced", report->server->settings.replica_announced);
 }
 
 static void write_links_to_replicas(struct report *report, const struct replication_status *status) {

@@ -107,9 +107,13 @@ def start_relay():
 
 @pytest.fixture
 def start_pair(start_node, start_relay):
-    """Starts a Pair that is in sync. primary and replica are dicts of options for that node alone."""
+    """Starts a Pair that is in sync. primary and replica are dicts of options for that node alone.
+
+    Unless replica_acks is given, replies do not wait for the replica, so that a test can let it lag.
+    """
 
     def start(primary=None, replica=None, **both):
+        both = {"replica_acks": 0} | both
         primary_node = start_node(**both | (primary or {}))
         link = start_relay(primary_node.port)
         replica_node = start_node(replicaof=("127.0.0.1", link.port), **both | (replica or {}))

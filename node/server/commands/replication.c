@@ -7,17 +7,17 @@
 #include "node/server/commands/families.h"
 #include "node/server/server.h"
 #include "node/server/waiting.h"
+#include "replication/group.h"
 #include "replication/status.h"
 
-static bool is_host_name(struct bytes host) {
-    for (size_t i = 0; i < host.size; i++)
-        if (host.data[i] <= ' ' || host.data[i] > '~')
-            return false;
-    return host.size > 0 && host.size < STATUS_HOST_BYTES;
-}
-
 static void promote(struct call *call) {
-    replication_take_over(call->client->server->replication);
+    struct server *server = call->client->server;
+    if (call->argc == 4) {
+        server_commit(server);
+        replication_detach(server->replication);
+    } else {
+        replication_take_over(server->replication);
+    }
     reply_ok(call->reply);
 }
 
@@ -26,7 +26,7 @@ static void follow(struct call *call) {
     int64_t port;
     if (!integer_parse(call->argv[2], &port) || port < 1 || port > UINT16_MAX) {
         reply_error(call->reply, "ERR Invalid master port");
-    } else if (!is_host_name(call->argv[1])) {
+    } else if (!settings_is_host(call->argv[1])) {
         reply_error(call->reply, "ERR Invalid master host");
     } else if (server->tls == NULL) {
         reply_error(call->reply,
@@ -42,7 +42,12 @@ static void follow(struct call *call) {
 }
 
 static void replicaof(struct call *call) {
-    if (bytes_is_word(call->argv[1], "no") && bytes_is_word(call->argv[2], "one"))
+    bool is_no_one = bytes_is_word(call->argv[1], "no") && bytes_is_word(call->argv[2], "one");
+    if (call->argc > 3 && !(call->argc == 4 && is_no_one && bytes_is_word(call->argv[3], "detach")))
+        reply_arity_error(call->reply, call->command);
+    else if (group_handover_phase(call->client->server->replication) != HANDOVER_NONE)
+        reply_error(call->reply, "ERR REPLICAOF not allowed while failing over.");
+    else if (is_no_one)
         promote(call);
     else
         follow(call);
@@ -201,19 +206,19 @@ static void wait_for_disks(struct call *call) {
 static const struct command commands[] = {
     {"replicaof",
      replicaof,
-     3,
+     -3,
      REPLICAOF_FLAGS,
      0,
      {0},
-     "<host port | NO ONE>",
+     "<host port | NO ONE [DETACH]>",
      "Makes this node a replica of another, or a primary."},
     {"slaveof",
      replicaof,
-     3,
+     -3,
      REPLICAOF_FLAGS,
      0,
      {0},
-     "<host port | NO ONE>",
+     "<host port | NO ONE [DETACH]>",
      "The older name of REPLICAOF."},
     {"role",
      role,
