@@ -118,6 +118,7 @@ void feed_open(struct replication *replication, int socket, struct tls_stream *s
     feed->link = link_create(replication->home, socket, stream, &replication->traffic, on_ready, feed);
     feed->address = machine_far_address(socket);
     feed->own_address = machine_near_address(socket);
+    replication->link_count++;
     lock_host(replication);
     TAILQ_INSERT_TAIL(&replication->feeds, feed, entry);
     unlock_host(replication);
