@@ -1,13 +1,16 @@
 #include "node/store/snapshot.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 #include "node/base/memory.h"
 #include "node/store/database.h"
 #include "node/store/recorder.h"
 #include "node/store/values/value_kind.h"
 
-static const size_t piece_bytes = 128 * KILOBYTE;
+/* A read scans as much more as was written since the last one, so that writes cannot add to the data faster
+ * than it is scanned. The limit keeps the read short. */
+static const size_t min_scan_bytes = 128 * KILOBYTE, max_scan_bytes = MEGABYTE;
 static const uint64_t all_positions = UINT64_C(1) << 32;
 
 /* A key whose value is part sent. */
@@ -24,6 +27,7 @@ struct snapshot {
     struct buffer partials;
     struct recorder waiting;
     size_t max_waiting_bytes, largest_waiting_bytes;
+    size_t written_bytes; /* Since the last read, to any key, passed or not. */
     LIST_ENTRY(snapshot) in_store;
 };
 
@@ -147,12 +151,13 @@ void snapshot_close(struct snapshot *snapshot) {
 
 enum snapshot_state snapshot_read(struct snapshot *snapshot, struct bytes *piece) {
     /* Writes that are waiting do not count, or enough of them would keep the scan from ever ending. */
-    size_t goal = recorder_size(&snapshot->waiting) + piece_bytes;
+    size_t goal =
+        recorder_size(&snapshot->waiting) + MIN(min_scan_bytes + snapshot->written_bytes, max_scan_bytes);
     while (snapshot->state == SNAPSHOT_UNFINISHED && recorder_size(&snapshot->waiting) < goal)
         if (!advance(snapshot))
             stop_following(snapshot, SNAPSHOT_FINISHED);
     *piece = recorder_take(&snapshot->waiting);
-    snapshot->largest_waiting_bytes = 0;
+    snapshot->largest_waiting_bytes = snapshot->written_bytes = 0;
     return snapshot->state;
 }
 
@@ -249,6 +254,7 @@ void snapshots_follow(struct snapshot_list *snapshots, const struct change *chan
     for (struct snapshot *next = LIST_FIRST(snapshots); next != NULL;) {
         struct snapshot *snapshot = next;
         next = LIST_NEXT(snapshot, in_store);
+        snapshot->written_bytes += change->key.size + change->field.size + change->value.size;
         size_t before = recorder_size(&snapshot->waiting);
         follow(snapshot, change, key);
         size_t after = recorder_size(&snapshot->waiting);

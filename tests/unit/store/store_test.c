@@ -110,6 +110,23 @@ static void a_snapshot_that_is_not_read_holds_bounded_memory(void **state) {
     snapshot_close(snapshot);
 }
 
+static void new_keys_do_not_outrun_a_snapshot(void **state) {
+    struct test_store *subject = *state;
+    static const char value[4 * KILOBYTE];
+    struct snapshot *snapshot = snapshot_open(subject->store, 16 * MEGABYTE);
+    struct bytes piece;
+    uint32_t count = 0;
+    /* 2 MB at first, and half as much again before each read. */
+    for (uint32_t goal = 512; count == 0 || snapshot_read(snapshot, &piece) == SNAPSHOT_UNFINISHED;
+         goal += 256) {
+        assert_true(count < 512 * 5);
+        for (; count < goal; count++)
+            test_store_set(subject, (struct bytes){(const char *)&count, sizeof count},
+                           (struct bytes){value, sizeof value}, DEADLINE_NONE);
+    }
+    snapshot_close(snapshot);
+}
+
 static void a_large_value_goes_in_small_pieces_however_often_it_is_renamed(void **state) {
     struct test_store *subject = *state;
     struct test_store *copy = test_store_create(2);
@@ -180,6 +197,7 @@ int main(void) {
         TEST(the_farthest_deadline_survives_any_wall_offset),
         TEST(sampling_goes_on_only_while_many_keys_are_due),
         TEST(a_snapshot_that_is_not_read_holds_bounded_memory),
+        TEST(new_keys_do_not_outrun_a_snapshot),
         TEST(a_large_value_goes_in_small_pieces_however_often_it_is_renamed),
         TEST(replay_stops_where_the_copies_have_diverged),
         TEST(a_damaged_payload_is_refused_or_applied_without_harm),
