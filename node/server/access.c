@@ -1,5 +1,6 @@
 #include "node/server/access.h"
 
+#include "node/server/blocking.h"
 #include "node/server/evictor.h"
 #include "node/server/expirer.h"
 #include "node/server/server.h"
@@ -38,6 +39,7 @@ void server_lock(struct server *server, enum lock_mode mode) {
 
 void server_unlock(struct server *server, enum lock_mode mode) {
     if (mode == LOCK_EXCLUSIVE) {
+        blocking_serve(server->blocking, server_now_ms(server));
         evictor_make_room(server->evictor);
         server_commit(server);
         expirer_schedule(server->expirer);

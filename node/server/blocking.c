@@ -60,7 +60,7 @@ static void ring_by(struct blocking *blocking, uint64_t ends_us, uint64_t now_us
 static void time_out(struct client *client) {
     struct reply reply = answer_for(client);
     reply_null_array(&reply);
-    blocking_answer(client, &reply);
+    blocking_dismiss(client, &reply);
 }
 
 static void on_alarm(void *context) {
@@ -166,9 +166,9 @@ void blocking_forget(struct client *client) {
     free(blocked);
 }
 
-void blocking_answer(struct client *client, struct reply *reply) {
+void blocking_dismiss(struct client *client, struct reply *reply) {
     blocking_forget(client);
-    client_answer(client, reply);
+    client_answer(client, reply, false);
 }
 
 void blocking_interrupt_all(struct server *server, const char *error) {
@@ -178,7 +178,7 @@ void blocking_interrupt_all(struct server *server, const char *error) {
             continue;
         struct reply reply = answer_for(client);
         reply_error(&reply, "%s", error);
-        blocking_answer(client, &reply);
+        blocking_dismiss(client, &reply);
     }
     release_ready(&server->blocking->ready);
 }
@@ -235,8 +235,10 @@ static void run_again(struct blocking *blocking, struct client *client) {
                                          .max_string_bytes = blocking->server->limits->max_bulk_bytes,
                                          .client = client,
                                          .block = keep_waiting});
-    if (reply.out.size > 0)
-        blocking_answer(client, &reply);
+    if (reply.out.size == 0)
+        return;
+    blocking_forget(client);
+    client_answer(client, &reply, true);
 }
 
 static void serve_key(struct blocking *blocking, struct ready_key ready) {

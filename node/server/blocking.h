@@ -19,12 +19,12 @@ void blocking_destroy(struct blocking *blocking);
 bool blocking_begin(struct call *call, const struct block_request *request);
 /* Before each change: notes the keys that it may make ready. */
 void blocking_observe(struct blocking *blocking, const struct change *change, const struct entry *entry);
-/* After each command or transaction, and when a pause ends. The lock may be shared, since then no key is
- * ready unless writes are paused. */
+/* After each command or transaction, and before the exclusive lock is released. So the lock may be shared,
+ * since then no key is ready unless writes are held up. */
 void blocking_serve(struct blocking *blocking, uint64_t now_ms);
 
-/* client_answer(), for a client that may be waiting for a key. */
-void blocking_answer(struct client *client, struct reply *reply);
+/* Ends any wait of the client's, for a key or not, with a reply that changed nothing. */
+void blocking_dismiss(struct client *client, struct reply *reply);
 /* Answers every client that waits for a key with this error. */
 void blocking_interrupt_all(struct server *server, const char *error);
 /* Ends its wait, if it has one, without a reply. */

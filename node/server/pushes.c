@@ -11,6 +11,7 @@ struct push {
     size_t count;
     struct buffer members; /* Encoded; only the header before them differs between the protocols. */
     bool is_answer;        /* The members are the whole reply to a waiting command. */
+    bool is_write;
     uint64_t error_count, reign;
 };
 
@@ -46,11 +47,12 @@ void client_push(struct client *client, struct push *push) {
     post(client, push);
 }
 
-void pushes_post_answer(struct client *client, struct reply *reply) {
+void pushes_post_answer(struct client *client, struct reply *reply, bool is_write) {
     struct push *push = memory_allocate(sizeof *push);
     *push = (struct push){.references = 1,
                           .members = reply->out,
                           .is_answer = true,
+                          .is_write = is_write,
                           .error_count = reply->error_count,
                           .reign = group_reign(client->server->replication)};
     post(client, push);
@@ -66,8 +68,8 @@ static void deliver(struct connection *connection, const struct push *push) {
         return;
     connection_limit_replies(connection);
     if (push->is_answer) {
-        holds_open(connection, reply_mark(&connection->client.reply),
-                   push->reign); /* A served pop is a write. */
+        if (push->is_write)
+            holds_open(connection, reply_mark(&connection->client.reply), push->reign);
         loop_count(connection->loop, COUNT_ERROR_REPLIES, push->error_count);
         connection->is_parked = false;
     } else {

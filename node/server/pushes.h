@@ -5,12 +5,14 @@
  * loop delivers once more before freeing it, so no letter outlives its client. */
 #pragma once
 
+#include <stdbool.h>
+
 struct client;
 struct loop;
 struct reply;
 
 /* For client_answer(). Takes the reply over. */
-void pushes_post_answer(struct client *client, struct reply *reply);
+void pushes_post_answer(struct client *client, struct reply *reply, bool is_write);
 
 /* On the loop's thread, with or without the lock. */
 void pushes_deliver(struct loop *loop);

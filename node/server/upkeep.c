@@ -5,7 +5,6 @@
 #include "node/base/memory.h"
 #include "node/server/access.h"
 #include "node/server/alarm.h"
-#include "node/server/blocking.h"
 #include "node/server/clock.h"
 #include "node/server/server.h"
 #include "node/store/store.h"
@@ -69,7 +68,6 @@ static void on_alarm(void *context) {
     if (server->pause != PAUSE_NOTHING && now_ms >= server->pause_ends_ms)
         server_unpause(server);
     upkeep_follow_wall_clock(server, server_now_ms(server));
-    blocking_serve(server->blocking, server_now_ms(server));
     persistence_keep_save_points(server);
     measure_load(upkeep, now_ms);
     upkeep_schedule(upkeep);

@@ -54,11 +54,11 @@ struct reply answer_for(const struct client *client) {
     return (struct reply){.protocol = client->reply.protocol, .max_bytes = SIZE_MAX};
 }
 
-void client_answer(struct client *client, struct reply *reply) {
+void client_answer(struct client *client, struct reply *reply, bool is_write) {
     if (client->reply_mode != REPLIES_ON)
         reply_rewind(reply, 0);
     client->is_answered = true;
-    pushes_post_answer(client, reply);
+    pushes_post_answer(client, reply, is_write);
 }
 
 bool client_is_waiting(const struct client *client) {

@@ -16,8 +16,8 @@ void client_await_answer(struct client *client);
 /* An empty reply to fill for client_answer(). */
 struct reply answer_for(const struct client *client);
 /* From any thread, under the exclusive lock: takes the reply over, as that of the client's waiting command.
- */
-void client_answer(struct client *client, struct reply *reply);
+ * That of a write waits for the log. */
+void client_answer(struct client *client, struct reply *reply, bool is_write);
 /* Whether it has a command that waits and has no answer yet. */
 bool client_is_waiting(const struct client *client);
 /* For dispatch: deals with the client's next command, and returns true, if that has or awaits an answer. */

@@ -4,7 +4,7 @@ import select
 
 import pytest
 
-from harness import wait_for
+from harness import NULL_ARRAY, encode, wait_for
 from harness.data import contents, fill
 from harness.deadlines import BRIEF_MS, outlive
 
@@ -145,3 +145,49 @@ def test_a_failed_snapshot_stops_writes_only_with_save_points(start_node):
         refusal = write_with("stop-writes-on-bgsave-error", "yes")
         assert refusal.code == "MISCONF"
     assert node.pipeline([("SAVE",), ("SET", "k", 3)]) == ["OK"] * 2
+
+
+def test_a_served_pop_waits_for_a_full_disk_and_an_empty_answer_does_not(start_node):
+    node = start_node(faulty=True)
+    served, dismissed = node.connect(), node.connect()
+    dismissed_id = dismissed.call("CLIENT", "ID")
+    served.send("BLPOP", "jobs", 0)
+    dismissed.send("BLPOP", "idle", 0)
+    wait_for(lambda: node.info("clients")["blocked_clients"] == 2)
+    with node.disk.fault("is_full"):
+        node.connect().send("RPUSH", "jobs", "first", "second")
+        wait_for_log_status(node, "err")
+        assert node.call("CLIENT", "UNBLOCK", dismissed_id) == 1
+        assert dismissed.read() == NULL_ARRAY
+        assert is_silent(served)
+    assert served.read() == [b"jobs", b"first"]
+    node.crash_and_start()
+    assert node.call("LRANGE", "jobs", 0, -1) == [b"second"]
+
+
+def test_a_pop_that_a_full_disk_put_off_is_logged_when_it_is_served(start_node):
+    node = start_node(faulty=True)
+    waiter = node.connect()
+    waiter.send("BLPOP", "jobs", 0)
+    wait_for(lambda: node.info("clients")["blocked_clients"] == 1)
+    commands = [("MULTI",), ("RPUSH", "jobs", 1, 2), ("CLIENT", "PAUSE", 60_000, "WRITE"), ("EXEC",)]
+    with node.disk.fault("is_full"):
+        node.connect().send_bytes(b"".join(encode(*command) for command in commands))
+        wait_for_log_status(node, "err")
+        assert node.pipeline([("CLIENT", "UNPAUSE"), ("LLEN", "jobs")]) == ["OK", 2]
+    wait_for(lambda: node.pipeline([("CONFIG", "SET", "hz", 10), ("LLEN", "jobs")])[1] == 1)
+    assert waiter.read() == [b"jobs", b"1"]
+    node.crash_and_start()
+    assert node.call("LRANGE", "jobs", 0, -1) == [b"2"]
+
+
+def test_eviction_waits_for_a_full_disk(start_node):
+    node = start_node(faulty=True, maxmemory_policy="allkeys-random")
+    fill(node, 100)
+    with node.disk.fault("is_full"):
+        node.connect().send("SET", "unwritten", "y")
+        wait_for_log_status(node, "err")
+        assert node.pipeline([("CONFIG", "SET", "maxmemory", 1), ("DBSIZE",)]) == ["OK", 101]
+    wait_for(lambda: node.call("DBSIZE") == 0)
+    node.restart()
+    assert node.call("DBSIZE") == 0

@@ -121,7 +121,7 @@ static bool unblock(struct client *client, const char *error) {
                                                                       client->written_offset));
     else
         reply_null_array(&reply);
-    blocking_answer(client, &reply);
+    blocking_dismiss(client, &reply);
     return true;
 }
 
