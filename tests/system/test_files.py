@@ -217,3 +217,44 @@ def test_a_folder_of_format_1_always_opens(start_node):
     assert {key: value for key, (value, _) in contents(node).items()} == expected
     assert node.call("TTL", "lasting") > 0
     assert node.pipeline([("SELECT", 2), ("GET", "swapped")]) == ["OK", b"y"]
+
+
+def test_every_change_and_cause_of_format_1_keeps_its_meaning(start_node, start_relay):
+    """The replica has only the snapshot, and announces the log as the release that wrote it did."""
+    fixture = FORMATS / "1-collections"
+    primary, replica = start_node(appendonly="no"), start_node(appendonly="no")
+    primary.stop()
+    replica.stop()
+    shutil.copytree(fixture, data_folder(primary))
+    shutil.copytree(fixture, data_folder(replica), ignore=shutil.ignore_patterns("log-*", "state"))
+    assert re.search(r"members .*127\.0\.0\.1:\d+", lapse_log(primary.folder))
+    primary.start(appendonly="yes")
+    link = start_relay(primary.port)
+    link.stall()
+    replica.start(notify_keyspace_events="EA", replicaof=("127.0.0.1", link.port))
+    listener = replica.connect(3)
+    listener.pipeline([("PSUBSCRIBE", "*"), ("SSUBSCRIBE", "shard")])
+    link.resume()
+    sync(primary, replica)
+    assert primary.info("stats")["sync_full"] == 0
+    events = fixture.with_suffix(".events").read_bytes().splitlines()
+    assert [b" ".join(listener.read().items[-2:]) for _ in events] == events
+    assert replica.info("stats")["expired_subkeys"] == 4
+
+    far_ms = 32503680000000
+    expected = {
+        ("LRANGE", "saved-list", 0, -1): [b"a", b"1"],
+        ("SMEMBERS", "saved-set"): [b"a"],
+        ("ZSCORE", "saved-zset", "a"): b"-1.5",
+        ("HPEXPIRETIME", "saved-hash", "FIELDS", 2, "a", "b"): [-1, far_ms],
+        ("LRANGE", "list", 0, -1): [b"y", b"d", b"x", b"e"],
+        ("SMEMBERS", "set"): [b"a", b"b"],
+        ("ZRANGE", "zset", 0, -1, "WITHSCORES"): [b"f", b"6.25", b"g", b"7"],
+        ("HGETALL", "hash"): [b"a", b"2.5", b"b", b"2"],
+        ("HPEXPIRETIME", "hash", "FIELDS", 2, "a", "b"): [-1, far_ms],
+        ("DBSIZE",): 11,
+        ("SELECT", 2): "OK",
+        ("MGET", "flushed", "swapped", "u"): [None, b"x", b"50"],
+    }
+    for node in (primary, replica):
+        assert node.pipeline(expected) == list(expected.values())
