@@ -36,3 +36,11 @@ static inline bool command_takes(const struct command *command, size_t argc) {
 static inline size_t command_last_key(const struct command *command, size_t argc) {
     return command->keys.last < 0 ? argc - (size_t)-command->keys.last : (size_t)command->keys.last;
 }
+
+/* A guess at the member or field that a call will look for first; empty if there is none. */
+static inline struct bytes command_likely_member(const struct command *command, const struct bytes *argv,
+                                                 size_t argc) {
+    if (!(command->classes & (CLASS_SET | CLASS_HASH | CLASS_SORTEDSET)) || argc < 3)
+        return (struct bytes){0};
+    return argv[command->classes & CLASS_SORTEDSET ? argc - 1 : 2];
+}

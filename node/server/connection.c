@@ -58,7 +58,8 @@ static void on_event(evutil_socket_t socket, short what, void *argument) {
 }
 
 static bool enrol(struct server *server, struct client *client) {
-    server_lock(server, LOCK_EXCLUSIVE);
+    server_lock(server, LOCK_SHARED);
+    pthread_mutex_lock(&server->clients_mutex);
     bool has_room = server->client_count < server->limits->max_clients;
     if (has_room) {
         client->id = ++server->last_client_id;
@@ -66,7 +67,8 @@ static bool enrol(struct server *server, struct client *client) {
         TAILQ_INSERT_TAIL(&server->clients, client, in_server);
         server->client_count++;
     }
-    server_unlock(server, LOCK_EXCLUSIVE);
+    pthread_mutex_unlock(&server->clients_mutex);
+    server_unlock(server, LOCK_SHARED);
     return has_room;
 }
 

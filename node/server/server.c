@@ -63,6 +63,7 @@ static bool load_certificates(struct server *server) {
 
 static void assemble(struct server *server) {
     draw_secrets(server);
+    pthread_mutex_init(&server->clients_mutex, NULL);
     TAILQ_INIT(&server->clients);
     server->lock = fair_lock_create();
     server->limits = memory_allocate_zeroed(sizeof *server->limits);

@@ -5,6 +5,7 @@
  * COMMAND_EXCLUSIVE. */
 #pragma once
 
+#include <pthread.h>
 #include <sys/queue.h>
 
 #include "node/base/hasher.h"
@@ -52,6 +53,8 @@ struct server {
     _Atomic bool awaits_attention; /* The home loop has been asked to attend to replication. */
 
     struct settings settings;
+    pthread_mutex_t
+        clients_mutex; /* Lets a client be added under the shared lock, so as not to hold up reads. */
     TAILQ_HEAD(, client) clients; /* By id. The loops own them. */
     size_t client_count;
     uint64_t last_client_id;

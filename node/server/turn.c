@@ -77,11 +77,12 @@ static void look_ahead(struct turn *turn, const struct request *request, unsigne
     if (command == NULL || command->keys.first == 0 || !command_takes(command, request->argc))
         return;
     const struct bytes *argv = argv_of(turn, request);
+    struct bytes member = command_likely_member(command, argv, request->argc);
     size_t last = command_last_key(command, request->argc);
     if (last > MAX_LOOKAHEAD_PER_REQUEST)
         last = MAX_LOOKAHEAD_PER_REQUEST;
     for (size_t i = (size_t)command->keys.first; i <= last; i += (size_t)command->keys.step)
-        lookahead_add(&turn->lookahead, db, hasher_hash(&turn->server->hasher, argv[i]));
+        lookahead_add(&turn->lookahead, db, hasher_hash(&turn->server->hasher, argv[i]), member);
 }
 
 static void add_request(struct turn *turn, size_t first_argument, size_t size, unsigned db) {

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <stddef.h>
+#include <sys/param.h>
 
 #include "node/base/memory.h"
 #include "node/store/values/value_kind.h"
@@ -63,8 +64,13 @@ void entry_destroy(struct entry *entry, struct worker *reclaimer) {
 struct entry *entry_resize_inline(struct entry *entry, size_t inline_size) {
     assert(inline_size <= ENTRY_MAX_INLINE_BYTES);
     size_t allocation = allocation_for(entry->key_size, inline_size);
-    if (allocation != allocation_for(entry->key_size, entry->inline_size))
-        entry = memory_resize(entry, allocation);
+    size_t old_allocation = allocation_for(entry->key_size, entry->inline_size);
+    if (allocation != old_allocation) {
+        /* A block never changes its size class in place, and realloc() is slow to find that out. */
+        struct entry *old = entry;
+        entry = memcpy(memory_allocate(allocation), old, MIN(allocation, old_allocation));
+        free(old);
+    }
     entry->inline_size = inline_size & ENTRY_MAX_INLINE_BYTES;
     return entry;
 }

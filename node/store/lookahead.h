@@ -14,8 +14,9 @@ struct lookahead {
 void lookahead_release(struct lookahead *lookahead);
 void lookahead_clear(struct lookahead *lookahead);
 size_t lookahead_count(const struct lookahead *lookahead);
-/* Needs no access to the store. A wrong db costs only time. */
-void lookahead_add(struct lookahead *lookahead, unsigned db, uint64_t hash);
+/* Needs no access to the store. The member, which is borrowed and may be empty, will probably be looked
+ * for in the key's value. A wrong db or member costs only time. */
+void lookahead_add(struct lookahead *lookahead, unsigned db, uint64_t hash, struct bytes member);
 uint64_t lookahead_hash(const struct lookahead *lookahead, size_t index);
 /* Call before looking up the keys below end. */
 void lookahead_reach(struct lookahead *lookahead, const struct store *store, size_t end);

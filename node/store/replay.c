@@ -42,7 +42,7 @@ static const char *check_and_hash(const struct store *store, struct change_reade
         if (fault != NULL)
             return fault;
         if (change_is_to_key(change.kind) && !reader.repeats_key)
-            lookahead_add(lookahead, change.db, store_hash(store, change.key));
+            lookahead_add(lookahead, change.db, store_hash(store, change.key), change.field);
     }
     return change_reader_is_spent(&reader) ? NULL : MALFORMED_BATCH;
 }

@@ -33,7 +33,8 @@ static uint64_t long_number(const unsigned char *head, unsigned width) {
     return number;
 }
 
-struct encoded_element element_encode(struct bytes text) {
+/* Inlined, or the caller would read in whole words what was written in bytes, which stalls. */
+__attribute__((always_inline)) inline struct encoded_element element_encode(struct bytes text) {
     struct encoded_element element = {.body = text};
     int64_t integer;
     if (integer_parse(text, &integer)) {

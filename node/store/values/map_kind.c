@@ -50,6 +50,10 @@ static struct entry *edit(struct entry *entry, const struct change *change,
     return entry;
 }
 
+static const struct table *members(const void *value) {
+    return ((const struct large_map *)value)->table;
+}
+
 static bool is_empty(const struct entry *entry) {
     return stored_map_count(entry) == 0;
 }
@@ -84,7 +88,7 @@ static uint64_t record(const struct entry *entry, uint64_t cursor, const struct 
     {                                                                                                        \
         .name = (type_name), .inline_encoding = "packed", .outside_encoding = "hashtable",                   \
         .large_bytes = LARGE_BYTES, .destroy = large_map_destroy, .copy = large_map_copy,                    \
-        .bytes = large_map_bytes, .is_empty = is_empty, .edit = edit, .record = record,                      \
+        .bytes = large_map_bytes, .members = members, .is_empty = is_empty, .edit = edit, .record = record,  \
     }
 
 const struct value_kind set_kind = MAP_KIND("set"), hash_kind = MAP_KIND("hash");

@@ -6,6 +6,8 @@
 #include "node/store/entry.h"
 #include "node/store/recorder.h"
 
+struct table;
+
 enum { SNAPSHOT_CHUNK_BYTES = 64 * 1024 };
 
 struct value_context {
@@ -21,7 +23,8 @@ struct value_kind {
     /* Of outside values. A copy keeps the order that a cursor of record() relies on. */
     void (*destroy)(void *value);
     void *(*copy)(const void *value);
-    size_t (*bytes)(const void *value); /* In constant time. */
+    size_t (*bytes)(const void *value);                /* In constant time. */
+    const struct table *(*members)(const void *value); /* For prefetching; NULL if they are in no table. */
 
     bool (*is_empty)(const struct entry *entry); /* NULL if an empty value is still a value. */
     /* Whether edit() can take a change that came from elsewhere. The entry is NULL or of this type. NULL if

@@ -214,6 +214,10 @@ static uint64_t record(const struct entry *entry, uint64_t cursor, const struct 
     return cursor;
 }
 
+static const struct table *large_members(const void *value) {
+    return ((const struct large_zset *)value)->table;
+}
+
 const struct value_kind zset_kind = {
     .name = "zset",
     .inline_encoding = "packed",
@@ -222,6 +226,7 @@ const struct value_kind zset_kind = {
     .destroy = large_destroy,
     .copy = large_copy,
     .bytes = large_bytes,
+    .members = large_members,
     .is_empty = is_empty,
     .accepts = accepts,
     .edit = edit,
