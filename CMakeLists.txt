@@ -23,6 +23,11 @@ if(LAPSE_SANITIZE)
     add_link_options(-fsanitize=${LAPSE_SANITIZE})
 else()
     set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+    add_compile_options(-fno-plt)
+    # A command passes through many small functions in many files, and GCC's default budget leaves most as calls.
+    set(inlining "$<$<C_COMPILER_ID:GNU>:--param=inline-unit-growth=150;--param=max-inline-insns-auto=80>")
+    add_compile_options("${inlining}")
+    add_link_options("${inlining}")
 endif()
 
 find_package(Threads REQUIRED)

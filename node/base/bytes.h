@@ -19,8 +19,22 @@ static inline struct bytes bytes_from_text(const char *text) {
     return (struct bytes){text, strlen(text)};
 }
 
+/* Compares the first and last width bytes, which cover up to twice as many. */
+static inline bool bytes_ends_equal(const char *a, const char *b, size_t size, size_t width) {
+    return memcmp(a + size - width, b + size - width, width) == 0 && memcmp(a, b, width) == 0;
+}
+
+/* Most keys and members are short, and a comparison of fixed width needs no call. */
 static inline bool bytes_equal(struct bytes a, struct bytes b) {
-    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+    if (a.size != b.size)
+        return false;
+    if (a.size >= 8 && a.size <= 16)
+        return bytes_ends_equal(a.data, b.data, a.size, 8);
+    if (a.size >= 4 && a.size < 8)
+        return bytes_ends_equal(a.data, b.data, a.size, 4);
+    if (a.size >= 2 && a.size < 4)
+        return bytes_ends_equal(a.data, b.data, a.size, 2);
+    return memcmp(a.data, b.data, a.size) == 0;
 }
 
 /* As memcmp() orders them, with a prefix first. */

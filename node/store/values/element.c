@@ -10,16 +10,15 @@ enum {
 };
 
 static void put_short_head(struct encoded_element *element, unsigned marker, uint64_t number) {
-    element->head[0] = (unsigned char)(marker | number >> 8);
-    element->head[1] = (unsigned char)number;
+    element->first_byte = marker | (unsigned)number >> 8;
+    element->more_bytes = number;
     element->head_size = 2;
 }
 
 static void put_long_head(struct encoded_element *element, unsigned marker, uint64_t number, unsigned width) {
-    element->head[0] = (unsigned char)marker;
-    for (unsigned i = 0; i < width; i++)
-        element->head[1 + i] = (unsigned char)(number >> 8 * i);
-    element->head_size = (uint8_t)(1 + width);
+    element->first_byte = marker;
+    element->more_bytes = number;
+    element->head_size = 1 + width;
 }
 
 static uint64_t short_number(const unsigned char *head, unsigned marker) {
@@ -33,8 +32,7 @@ static uint64_t long_number(const unsigned char *head, unsigned width) {
     return number;
 }
 
-/* Inlined, or the caller would read in whole words what was written in bytes, which stalls. */
-__attribute__((always_inline)) inline struct encoded_element element_encode(struct bytes text) {
+struct encoded_element element_encode(struct bytes text) {
     struct encoded_element element = {.body = text};
     int64_t integer;
     if (integer_parse(text, &integer)) {
@@ -55,8 +53,9 @@ __attribute__((always_inline)) inline struct encoded_element element_encode(stru
 }
 
 char *element_write(char *at, const struct encoded_element *element) {
-    for (unsigned i = 0; i < element->head_size; i++)
-        *at++ = (char)element->head[i];
+    *at++ = (char)element->first_byte;
+    for (unsigned i = 0; i + 1 < element->head_size; i++)
+        *at++ = (char)(element->more_bytes >> 8 * i);
     return mempcpy(at, element->body.data, element->body.size);
 }
 
@@ -97,12 +96,11 @@ const char *element_skip(const char *at) {
 }
 
 bool element_is_at(const char *at, const struct encoded_element *element) {
-    for (unsigned i = 0; i < element->head_size; i++)
-        if ((unsigned char)at[i] != element->head[i])
+    if ((unsigned char)*at != element->first_byte)
+        return false;
+    for (unsigned i = 1; i < element->head_size; i++)
+        if (at[i] != (char)(element->more_bytes >> 8 * (i - 1)))
             return false;
     at += element->head_size;
-    size_t size = element->body.size;
-    /* Names tend to differ at their ends, and most comparisons are then spared a call. */
-    return size == 0 ||
-           (at[size - 1] == element->body.data[size - 1] && memcmp(at, element->body.data, size) == 0);
+    return bytes_equal((struct bytes){at, element->body.size}, element->body);
 }

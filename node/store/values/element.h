@@ -16,9 +16,10 @@ enum { ELEMENT_MAX_HEAD_BYTES = 9 };
 
 /* A string ready to be written or searched for. Borrows its body. */
 struct encoded_element {
-    unsigned char head[ELEMENT_MAX_HEAD_BYTES];
-    uint8_t head_size;
-    struct bytes body; /* Empty for an integer. */
+    /* The head is two numbers, not bytes in memory, so that it stays in registers. */
+    unsigned first_byte, head_size;
+    uint64_t more_bytes; /* Low byte first. */
+    struct bytes body;   /* Empty for an integer. */
 };
 
 /* A string that has been read. Its text may point into its own digits, so it is not to be copied. */

@@ -4,22 +4,23 @@
 
 enum { SHORT_TRAILER = 0x80, LONG_TRAILER = 0xc0, SHORT_TRAILER_LIMIT = 64 };
 
-static size_t trailer_bytes(size_t size, const char *last_byte) {
-    if (size == 2 && (unsigned char)*last_byte < SHORT_TRAILER)
+static size_t trailer_bytes(size_t size, char last_byte) {
+    if (size == 2 && (unsigned char)last_byte < SHORT_TRAILER)
         return 0;
     return size < SHORT_TRAILER_LIMIT ? 1 : 2;
 }
 
 size_t run_element_bytes(const struct encoded_element *element) {
     size_t size = element_encoded_size(element);
-    const char *second_byte = element->body.size > 0 ? element->body.data : (const char *)&element->head[1];
+    char second_byte =
+        (char)(element->body.size > 0 ? (unsigned char)*element->body.data : element->more_bytes);
     return size + trailer_bytes(size, second_byte);
 }
 
 void run_write(char *at, const struct encoded_element *element) {
     char *trailer = element_write(at, element);
     size_t size = (size_t)(trailer - at);
-    size_t width = trailer_bytes(size, trailer - 1);
+    size_t width = trailer_bytes(size, trailer[-1]);
     if (width == 1) {
         trailer[0] = (char)(SHORT_TRAILER | size);
     } else if (width == 2) {
@@ -30,7 +31,7 @@ void run_write(char *at, const struct encoded_element *element) {
 }
 
 static const char *past_trailer(const char *at, const char *trailer) {
-    return trailer + trailer_bytes((size_t)(trailer - at), trailer - 1);
+    return trailer + trailer_bytes((size_t)(trailer - at), trailer[-1]);
 }
 
 const char *run_read(const char *at, struct element *element) {
