@@ -53,7 +53,8 @@ struct encoded_element element_encode(struct bytes text) {
 }
 
 char *element_write(char *at, const struct encoded_element *element) {
-    *at++ = (char)element->first_byte;
+    if (element->head_size > 0)
+        *at++ = (char)element->first_byte;
     for (unsigned i = 0; i + 1 < element->head_size; i++)
         *at++ = (char)(element->more_bytes >> 8 * i);
     return mempcpy(at, element->body.data, element->body.size);

@@ -17,7 +17,7 @@ enum { ELEMENT_MAX_HEAD_BYTES = 9 };
 /* A string ready to be written or searched for. Borrows its body. */
 struct encoded_element {
     /* The head is two numbers, not bytes in memory, so that it stays in registers. */
-    unsigned first_byte, head_size;
+    unsigned first_byte, head_size; /* A size of 0 stands for no element, and writes nothing. */
     uint64_t more_bytes; /* Low byte first. */
     struct bytes body;   /* Empty for an integer. */
 };
