@@ -72,15 +72,42 @@ bool admission_is_abdication(const struct admitter *self, const struct hello *he
            outranks(hello, self) && id_equals(hello->promise.node_id, hello->node_id);
 }
 
+static bool is_ahead(const struct hello *hello, const struct admitter *self) {
+    struct position position = hello->request.position;
+    return outranks(hello, self) ||
+           (history_contains(self->history, position) && position.offset > self->log.end);
+}
+
+static struct admission decide_as_replica(const struct admitter *self, const struct hello *hello) {
+    const struct history *history = self->history;
+    if (chain_contains(&self->chain, hello->node_id))
+        return answer(SYNC_REFUSE,
+                      "the nodes would follow each other in a cycle, with no primary (hint: give one of "
+                      "them REPLICAOF with the primary's address, or NO ONE)");
+    if (self->chain.count == CHAIN_MAX_NODES)
+        return answer(SYNC_REFUSE,
+                      "a chain may have at most %d nodes, the primary included (hint: follow one that is "
+                      "nearer to the primary)",
+                      CHAIN_MAX_NODES);
+    if (self->link_phase == LINK_SYNCING)
+        return answer(SYNC_REFUSE, "the node to follow is a replica in the middle of a full sync, and serves "
+                                   "its own replicas after that");
+    if (self->link_phase != LINK_UP)
+        return answer(SYNC_REFUSE,
+                      "the node to follow is a replica whose own link is down (hint: its INFO says why)");
+    /* A full sync would take the caller back in time, or end before the epoch that it is told of. */
+    if (is_ahead(hello, self) || self->log.end < history->epochs[history->epoch_count - 1].start_offset)
+        return answer(SYNC_REFUSE, "the node to follow is a replica that has yet to catch up");
+    return compare_logs(self, &hello->request);
+}
+
 struct admission admission_decide(const struct admitter *self, const struct hello *hello) {
     if (hello->purpose == PURPOSE_FETCH) {
         if (!id_equals(hello->history_id, self->history->id) ||
             ballot_compare(hello->promise, self->promise) != 0)
             return answer(SYNC_REFUSE, "the member has promised to follow another takeover");
     } else if (self->standing != STANDS_AS_PRIMARY) {
-        return answer(SYNC_REFUSE,
-                      "a replica cannot have replicas of its own (hint: follow its primary; if the two "
-                      "follow each other, give one REPLICAOF NO ONE)");
+        return decide_as_replica(self, hello);
     } else if (outranks(hello, self)) {
         return answer(SYNC_REFUSE,
                       "the replica has promised epoch %" PRIu64

@@ -7,6 +7,8 @@
 struct admitter {
     struct id node_id;
     enum standing standing;
+    struct chain chain;         /* From itself up. */
+    enum link_phase link_phase; /* Of a replica. */
     struct ballot promise;
     struct password password;
     const struct history *history;

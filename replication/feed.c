@@ -11,6 +11,7 @@
 #include "replication/feed_output.h"
 #include "replication/group/steward.h"
 #include "replication/machine.h"
+#include "replication/reads.h"
 
 enum {
     HELLO_TIMEOUT_S = 5,
@@ -63,12 +64,17 @@ static void on_acknowledgement(struct feed *feed, const struct acknowledgement *
     }
 }
 
-static void on_ping(struct feed *feed, uint64_t sent_us) {
-    lock_host(feed->replication);
-    feed->pong =
-        (struct clock_sample){.local_us = sent_us, .group_us = replication_now_us(feed->replication)};
-    unlock_host(feed->replication);
+static void on_ping(struct feed *feed, const struct ping *ping) {
+    struct replication *replication = feed->replication;
+    lock_host(replication);
+    feed->pong = (struct pong){.sample = {ping->sent_us, replication_now_us(replication)},
+                               .unix_us = machine_unix_us(),
+                               .end_offset = backlog_end(replication->backlog),
+                               .lag_us = feed->is_dismissed ? UINT64_MAX : reads_lag_us(replication)};
+    unlock_host(replication);
     feed->owes_pong = true;
+    feed->ping_period_ms = ping->period_ms;
+    feed->clock_offset_ms = ping->clock_offset_ms;
 }
 
 static void receive(struct feed *feed) {
@@ -82,7 +88,7 @@ static void receive(struct feed *feed) {
             on_goodbye(feed);
             has_news = true;
         } else if (frame.kind == FRAME_PING && feed->is_admitted) {
-            on_ping(feed, frame.sample.local_us);
+            on_ping(feed, &frame.ping);
         } else if (frame.kind == FRAME_ACKNOWLEDGEMENT && feed->phase == FEED_SENDING_LOG) {
             on_acknowledgement(feed, &frame.acknowledgement);
             has_news = true;
@@ -138,13 +144,22 @@ static void report_end(struct feed *feed) {
         report_problem(reporter, "refused replica %s:%u: %s", address->host, address->port, problem);
 }
 
+static void measure_lag(struct feed *feed) {
+    uint64_t now_us = machine_steady_us();
+    freshness_note(&feed->freshness, (struct sighting){now_us, backlog_end(feed->replication->backlog)});
+    if (feed->has_acknowledged)
+        feed->fresh_us = freshness_reach(&feed->freshness, feed->acknowledged_offset, feed->fresh_us);
+}
+
 void feed_attend(struct feed *feed) {
     if (feed->phase == FEED_OWING_ANSWER && link_problem(feed->link) == NULL)
         feed_answer_hello(feed);
     if (feed->phase == FEED_ANSWERED_FENCE)
         link_flush(feed->link);
-    if (feed_is_current(feed))
+    if (feed_is_current(feed)) {
         feed_send(feed);
+        measure_lag(feed);
+    }
     if (!feed->is_dismissed && link_problem(feed->link) == NULL)
         return;
     report_end(feed);

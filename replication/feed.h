@@ -1,8 +1,9 @@
-/* A primary's end of the link to one replica. It is an offset into the log and one batch of output, so a slow
+/* The upper end of the link to one replica. It is an offset into the log and one batch of output, so a slow
  * replica costs no more than a fast one. It lives on the home loop, and destroys itself when its link ends.
  */
 #pragma once
 
+#include "replication/freshness.h"
 #include "replication/state.h"
 
 enum feed_phase {
@@ -27,6 +28,8 @@ struct feed {
     atomic_bool keeps_log;
     _Atomic uint64_t acknowledged_offset, synced_offset;
     _Atomic uint64_t needed_offset; /* It may yet ask for the log from here on. */
+    _Atomic uint64_t fresh_us;      /* It has acknowledged all that we logged before this, unless it is 0. */
+    _Atomic int64_t clock_offset_ms;
 
     /* The home thread's. */
     struct replication *replication;
@@ -37,7 +40,9 @@ struct feed {
     struct fetch *fetch;      /* Of the bytes at next_offset, if the backlog lacks them. */
     uint64_t fetched_offset;  /* The end of what it has been sent from segments. */
     bool owes_pong, owes_handover;
-    struct clock_sample pong;
+    struct pong pong;
+    uint32_t ping_period_ms; /* 0 for the usual. */
+    struct freshness freshness;
     void *snapshot;
     struct payload piece; /* What is left of it to send. */
     bool is_last_piece;

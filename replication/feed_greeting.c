@@ -50,10 +50,17 @@ static void admit(struct feed *feed, const struct hello *hello, enum sync_verdic
 }
 
 /* Locked, like the rest. */
+static struct chain chain_of(const struct replication *replication) {
+    bool is_replica = replication->standing == STANDS_AS_REPLICA;
+    return chain_below(is_replica ? &replication->upstream.chain : &(struct chain){0}, replication->node_id);
+}
+
 static struct admitter admitter_of(struct replication *replication) {
     return (struct admitter){
         .node_id = replication->node_id,
         .standing = replication->standing,
+        .chain = chain_of(replication),
+        .link_phase = replication->upstream.phase,
         .promise = replication->promise,
         .password = replication->password,
         .history = &replication->history,
@@ -78,6 +85,8 @@ static void answer_fence(struct feed *feed) {
                                   .standing = replication->standing,
                                   .promise = replication->promise,
                                   .upstream = replication->upstream.address,
+                                  .is_chained = replication->upstream.phase == LINK_UP &&
+                                                chain_of(replication).count > 2,
                                   .rank = role_rank(replication),
                                   .group_time_us = replication_now_us(replication),
                                   .members = replication->members};
@@ -96,6 +105,7 @@ static struct admission answer_request_for_log(struct feed *feed) {
         role_lead(replication, 0);
         self = admitter_of(replication);
     }
+    link_queue(feed->link, &(struct frame){.kind = FRAME_CHAIN, .chain = self.chain});
     struct admission admission = admission_decide(&self, &feed->hello);
     if (admission.verdict != SYNC_REFUSE)
         admit(feed, &feed->hello, admission.verdict);

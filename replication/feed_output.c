@@ -124,7 +124,7 @@ static bool queue_snapshot(struct feed *feed, uint64_t turn_end_us) {
 /* Returns whether there is more to queue. */
 static bool queue_batch(struct feed *feed, uint64_t turn_end_us) {
     if (feed->owes_pong)
-        link_queue(feed->link, &(struct frame){.kind = FRAME_PONG, .sample = feed->pong});
+        link_queue(feed->link, &(struct frame){.kind = FRAME_PONG, .pong = feed->pong});
     if (feed->owes_handover)
         link_queue(feed->link, &(struct frame){.kind = FRAME_HANDOVER});
     feed->owes_pong = feed->owes_handover = false;

@@ -40,6 +40,9 @@ static void on_ended(void *owner, const char *problem, bool was_up) {
     bool was_syncing = upstream->phase == LINK_SYNCING;
     if (follower->generation == replication->generation) {
         upstream_set_down(upstream, machine_steady_us());
+        /* So that a link is up only while all those above it are. */
+        if (was_up)
+            replication_drop_replicas(replication);
         snprintf(upstream->problem, sizeof upstream->problem, "%s", problem);
         report_problem(&replication->reporter, "%s primary %s:%u: %s", was_up ? "lost" : "cannot follow",
                        upstream->address.host, upstream->address.port, problem);

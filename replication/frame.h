@@ -2,6 +2,7 @@
  * points to nothing. */
 #pragma once
 
+#include "replication/chain.h"
 #include "replication/group/fence.h"
 #include "replication/group_clock.h"
 #include "replication/history.h"
@@ -30,6 +31,7 @@ enum frame_kind {
     FRAME_FENCE_ANSWER,
     FRAME_HANDOVER,
     FRAME_GOODBYE,
+    FRAME_CHAIN,
 };
 
 enum purpose { PURPOSE_FOLLOW, PURPOSE_FENCE, PURPOSE_FETCH };
@@ -63,6 +65,17 @@ struct acknowledgement {
     bool keeps_log;
 };
 
+struct ping {
+    uint64_t sent_us;
+    uint32_t period_ms;
+    int64_t clock_offset_ms;
+};
+
+struct pong {
+    struct clock_sample sample;
+    uint64_t unix_us, end_offset, lag_us;
+};
+
 struct frame {
     enum frame_kind kind;
     size_t attachment_size;
@@ -71,10 +84,12 @@ struct frame {
         struct welcome welcome;
         struct acknowledgement acknowledgement;
         struct fence_answer fence_answer;
-        char reason[REASON_BYTES];  /* Refusal */
-        bool ends_piece;            /* Snapshot slice */
-        uint64_t offset;            /* Snapshot end, log slice */
-        struct clock_sample sample; /* Ping (local_us only), pong */
+        struct chain chain;
+        struct ping ping;
+        struct pong pong;
+        char reason[REASON_BYTES]; /* Refusal */
+        bool ends_piece;           /* Snapshot slice */
+        uint64_t offset;           /* Snapshot end, log slice */
     };
 };
 

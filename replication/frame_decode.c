@@ -60,6 +60,7 @@ static bool take_welcome(const Wire__Welcome *message, struct welcome *welcome) 
 static bool take_fence_answer(const Wire__FenceAnswer *message, struct fence_answer *answer) {
     answer->verdict = message->verdict;
     answer->standing = message->standing;
+    answer->is_chained = message->is_chained;
     return message->verdict <= FENCE_FOREIGN && message->standing <= STANDS_AS_PRIMARY &&
            wire_take_member(message->node, &answer->node_id, &answer->upstream) &&
            (answer->standing != STANDS_AS_REPLICA || answer->upstream.host[0] != '\0') &&
@@ -69,6 +70,26 @@ static bool take_fence_answer(const Wire__FenceAnswer *message, struct fence_ans
            wire_take_number(message->log_offset, &answer->rank.offset) &&
            wire_take_number(message->group_time_us, &answer->group_time_us) &&
            wire_take_members(message->members, &answer->members);
+}
+
+static bool take_chain(const Wire__Chain *message, struct chain *chain) {
+    chain->count = message->node_ids.len / ID_BYTES;
+    return chain->count > 0 && chain->count <= CHAIN_MAX_NODES &&
+           wire_take_bytes(message->node_ids, (uint8_t *)chain->ids, chain->count * ID_BYTES);
+}
+
+static bool take_ping(const Wire__Ping *message, struct ping *ping) {
+    ping->period_ms = message->period_ms;
+    ping->clock_offset_ms = message->clock_offset_ms;
+    return wire_take_number(message->sent_us, &ping->sent_us);
+}
+
+static bool take_pong(const Wire__Pong *message, struct pong *pong) {
+    pong->lag_us = message->lag_us;
+    return wire_take_number(message->ping_sent_us, &pong->sample.local_us) &&
+           wire_take_number(message->group_time_us, &pong->sample.group_us) &&
+           wire_take_number(message->unix_us, &pong->unix_us) &&
+           wire_take_number(message->end_offset, &pong->end_offset);
 }
 
 static bool take_body(const Wire__Frame *message, struct frame *frame) {
@@ -110,11 +131,13 @@ static bool take_body(const Wire__Frame *message, struct frame *frame) {
                                 &frame->acknowledgement.synced_offset);
     case WIRE__FRAME__BODY_PING:
         frame->kind = FRAME_PING;
-        return wire_take_number(message->ping->sent_us, &frame->sample.local_us);
+        return take_ping(message->ping, &frame->ping);
     case WIRE__FRAME__BODY_PONG:
         frame->kind = FRAME_PONG;
-        return wire_take_number(message->pong->ping_sent_us, &frame->sample.local_us) &&
-               wire_take_number(message->pong->group_time_us, &frame->sample.group_us);
+        return take_pong(message->pong, &frame->pong);
+    case WIRE__FRAME__BODY_CHAIN:
+        frame->kind = FRAME_CHAIN;
+        return take_chain(message->chain, &frame->chain);
     default:
         return false;
     }
@@ -151,6 +174,7 @@ const char *frame_name(enum frame_kind kind) {
         [FRAME_FENCE_ANSWER] = "FenceAnswer",
         [FRAME_HANDOVER] = "Handover",
         [FRAME_GOODBYE] = "Goodbye",
+        [FRAME_CHAIN] = "Chain",
     };
     return names[kind];
 }

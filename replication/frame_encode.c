@@ -32,6 +32,7 @@ union body {
     Wire__Acknowledgement acknowledgement;
     Wire__Ping ping;
     Wire__Pong pong;
+    Wire__Chain chain;
 };
 
 static Wire__Hello *describe_hello(const struct hello *hello, struct hello_body *body) {
@@ -75,12 +76,31 @@ static Wire__FenceAnswer *describe_fence_answer(const struct fence_answer *answe
     message->verdict = answer->verdict;
     message->node = wire_lend_member(&answer->node_id, &answer->upstream, &body->node);
     message->standing = answer->standing;
+    message->is_chained = answer->is_chained;
     message->promise = wire_lend_ballot(&answer->promise, &body->promise);
     message->log_ballot = wire_lend_ballot(&answer->rank.ballot, &body->log_ballot);
     message->log_epoch_number = answer->rank.epoch_number;
     message->log_offset = answer->rank.offset;
     message->group_time_us = answer->group_time_us;
     message->members = wire_lend_members(&answer->members, &body->members);
+    return message;
+}
+
+static Wire__Ping *describe_ping(const struct ping *ping, Wire__Ping *message) {
+    wire__ping__init(message);
+    message->sent_us = ping->sent_us;
+    message->period_ms = ping->period_ms;
+    message->clock_offset_ms = ping->clock_offset_ms;
+    return message;
+}
+
+static Wire__Pong *describe_pong(const struct pong *pong, Wire__Pong *message) {
+    wire__pong__init(message);
+    message->ping_sent_us = pong->sample.local_us;
+    message->group_time_us = pong->sample.group_us;
+    message->unix_us = pong->unix_us;
+    message->end_offset = pong->end_offset;
+    message->lag_us = pong->lag_us;
     return message;
 }
 
@@ -135,14 +155,16 @@ static void describe(const struct frame *frame, Wire__Frame *message, union body
         break;
     case FRAME_PING:
         message->body_case = WIRE__FRAME__BODY_PING;
-        wire__ping__init(message->ping = &body->ping);
-        body->ping.sent_us = frame->sample.local_us;
+        message->ping = describe_ping(&frame->ping, &body->ping);
         break;
     case FRAME_PONG:
         message->body_case = WIRE__FRAME__BODY_PONG;
-        wire__pong__init(message->pong = &body->pong);
-        body->pong.ping_sent_us = frame->sample.local_us;
-        body->pong.group_time_us = frame->sample.group_us;
+        message->pong = describe_pong(&frame->pong, &body->pong);
+        break;
+    case FRAME_CHAIN:
+        message->body_case = WIRE__FRAME__BODY_CHAIN;
+        wire__chain__init(message->chain = &body->chain);
+        body->chain.node_ids = wire_lend((const uint8_t *)frame->chain.ids, frame->chain.count * ID_BYTES);
         break;
     }
 }

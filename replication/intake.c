@@ -1,11 +1,13 @@
 #include "replication/intake.h"
 
+#include <event2/event.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "replication/allocate.h"
 #include "replication/disk/hooks.h"
+#include "replication/feed.h"
 #include "replication/group/role.h"
 #include "replication/group/steward.h"
 #include "replication/introduction.h"
@@ -13,7 +15,8 @@
 #include "replication/machine.h"
 
 enum {
-    QUICK_PINGS = 4, /* Back to back, to get a tight bound at once. */
+    QUICK_PINGS = 4,     /* Back to back, to get a tight bound at once. */
+    PINGS_PER_BOUND = 4, /* Of replica-max-staleness-ms. The rest of it is for the log to arrive in. */
     BATCH_BYTES = FRAME_MAX_ATTACHMENT_BYTES,
     MAX_FRAMES_PER_BATCH = 256,
     MAX_UNWRITTEN_BYTES = 8 << 20,
@@ -43,6 +46,8 @@ struct intake {
     struct clock_sample tightest;
     uint64_t asked_us; /* When the hello or the latest ping left. */
     uint64_t pong_count;
+    struct event *extra_ping; /* Between the ticks of the link. */
+    struct freshness freshness;
 };
 
 /* Takes the lock if this link is still wanted, and ends the link if not. */
@@ -73,12 +78,20 @@ static void join_history(struct intake *intake) {
     intake->applied_offset = backlog_end(replication->backlog);
     disk_on_role_change(replication->disk);
     reporter_forget(&replication->reporter);
+    replication->host.progressed(replication->host.context);
 }
 
 static bool answers_request(const struct welcome *welcome, const struct sync_request *request) {
     if (request->requires_history && !id_equals(welcome->history.id, request->required_history_id))
         return false;
     return welcome->is_full_sync || history_contains(&welcome->history, request->position);
+}
+
+static void on_chain(struct intake *intake, const struct chain *chain) {
+    if (!lock_if_wanted(intake))
+        return;
+    intake->replication->upstream.chain = *chain;
+    unlock_host(intake->replication);
 }
 
 static void on_welcome(struct intake *intake, const struct welcome *welcome) {
@@ -143,6 +156,7 @@ static void on_snapshot_end(struct intake *intake, const struct frame *end) {
     }
     if (!lock_if_wanted(intake))
         return;
+    replication->upstream.fresh_us = 0;
     disk_on_adoption(replication->disk, &intake->history, end->offset);
     join_history(intake);
     replication->host.copy_adopt(replication->host.context, intake->copy);
@@ -161,20 +175,36 @@ static void on_log_slice(struct intake *intake, const struct frame *slice) {
                     expected);
 }
 
-static void on_pong(struct intake *intake, const struct frame *pong) {
-    if (pong->sample.local_us > intake->asked_us) {
-        link_reject(intake->link, pong);
+static void note_pong(struct intake *intake, const struct pong *pong) {
+    if (pong->lag_us < pong->sample.local_us)
+        freshness_note(&intake->freshness,
+                       (struct sighting){pong->sample.local_us - pong->lag_us, pong->end_offset});
+    /* Group time says how long the answer took, which a round trip does not on a link full of data. */
+    struct group_clock clock = group_clock_follow(intake->tightest);
+    uint64_t their_unix_us =
+        pong->unix_us + (group_clock_read(&clock, machine_steady_us()) - pong->sample.group_us);
+    intake->replication->upstream.clock_offset_ms = (int64_t)(machine_unix_us() - their_unix_us) / 1000;
+}
+
+static void steer_clock(struct intake *intake, struct clock_sample sample) {
+    if (!clock_sample_is_tighter(sample, intake->tightest) &&
+        !clock_sample_refutes(sample, intake->tightest, machine_steady_us()))
         return;
-    }
-    intake->owes_ping |= ++intake->pong_count < QUICK_PINGS;
-    if (!clock_sample_is_tighter(pong->sample, intake->tightest) &&
-        !clock_sample_refutes(pong->sample, intake->tightest, machine_steady_us()))
-        return;
-    intake->tightest = pong->sample;
+    intake->tightest = sample;
     if (intake->phase == APPLYING_LOG && lock_if_wanted(intake)) {
         group_clock_steer(&intake->replication->clock, intake->tightest, machine_steady_us());
         unlock_host(intake->replication);
     }
+}
+
+static void on_pong(struct intake *intake, const struct frame *frame) {
+    if (frame->pong.sample.local_us > intake->asked_us) {
+        link_reject(intake->link, frame);
+        return;
+    }
+    intake->owes_ping |= ++intake->pong_count < QUICK_PINGS;
+    steer_clock(intake, frame->pong.sample);
+    note_pong(intake, &frame->pong);
 }
 
 static void on_handover(struct intake *intake) {
@@ -194,6 +224,8 @@ static void on_frame(struct intake *intake, const struct frame *frame) {
         on_snapshot_slice(intake, frame);
     else if (frame->kind == FRAME_SNAPSHOT_END && intake->phase == LOADING_SNAPSHOT)
         on_snapshot_end(intake, frame);
+    else if (frame->kind == FRAME_CHAIN && intake->phase == AWAITING_WELCOME)
+        on_chain(intake, &frame->chain);
     else if (frame->kind == FRAME_WELCOME && intake->phase == AWAITING_WELCOME)
         on_welcome(intake, &frame->welcome);
     else if (frame->kind == FRAME_HANDOVER && intake->phase == APPLYING_LOG && !intake->is_fetch)
@@ -234,6 +266,9 @@ static void apply_batch(struct intake *intake) {
         unlock_host(replication);
         spool_consume(attachments, size);
         intake->pending_bytes -= size;
+        replication->host.progressed(replication->host.context);
+        if (!TAILQ_EMPTY(&replication->feeds) && !disk_keeps_log(replication->disk))
+            replication->host.wake(replication->host.context);
     }
     uint64_t offset = backlog_end(replication->backlog);
     if (problem != NULL)
@@ -269,6 +304,9 @@ static bool receive_batch(struct intake *intake) {
     /* Even if the link has just ended: these may be the last writes of a primary that died. */
     if (intake->phase == APPLYING_LOG && intake->pending_bytes > 0)
         apply_batch(intake);
+    struct upstream *upstream = &intake->replication->upstream;
+    if (intake->phase == APPLYING_LOG && intake->freshness.count > 0)
+        upstream->fresh_us = freshness_reach(&intake->freshness, intake->applied_offset, upstream->fresh_us);
     return has_more;
 }
 
@@ -291,16 +329,43 @@ static void acknowledge(struct intake *intake) {
     *last = now;
 }
 
+/* Our replicas can be no fresher than we are, so their bounds count too. */
+static uint32_t ping_period_ms(const struct replication *replication) {
+    uint64_t bound_ms = replication->max_staleness_ms;
+    uint32_t period_ms =
+        bound_ms > 0 ? (uint32_t)MIN(MAX(bound_ms / PINGS_PER_BOUND, 1), LINK_TICK_MS) : LINK_TICK_MS;
+    const struct feed *feed = NULL;
+    TAILQ_FOREACH (feed, &replication->feeds, entry)
+        if (feed->ping_period_ms > 0)
+            period_ms = MIN(period_ms, feed->ping_period_ms);
+    return period_ms;
+}
+
+static void queue_ping(struct intake *intake) {
+    intake->asked_us = machine_steady_us();
+    struct ping ping = {intake->asked_us, ping_period_ms(intake->replication),
+                        intake->replication->upstream.clock_offset_ms};
+    link_queue(intake->link, &(struct frame){.kind = FRAME_PING, .ping = ping});
+    struct timeval period = timeval_of_ms(ping.period_ms);
+    if (ping.period_ms < LINK_TICK_MS)
+        evtimer_add(intake->extra_ping, &period);
+}
+
 static void send_what_is_owed(struct intake *intake) {
     if (!link_flush(intake->link))
         return;
     acknowledge(intake);
-    if (intake->owes_ping) {
-        intake->asked_us = machine_steady_us();
-        link_queue(intake->link, &(struct frame){.kind = FRAME_PING, .sample.local_us = intake->asked_us});
-    }
+    if (intake->owes_ping)
+        queue_ping(intake);
     intake->owes_ping = false;
     link_flush(intake->link);
+}
+
+static void on_extra_ping(evutil_socket_t unused, short what, void *context) {
+    (void)unused, (void)what;
+    struct intake *intake = context;
+    intake->owes_ping = true;
+    send_what_is_owed(intake);
 }
 
 static void on_ready(void *owner, bool is_tick) {
@@ -346,6 +411,7 @@ struct intake *intake_open(struct replication *replication, uint64_t generation,
         .link = link_create(replication->home, socket, stream, &replication->traffic, on_ready, intake),
         .on_ended = on_ended,
         .owner = owner,
+        .extra_ping = allocated(evtimer_new(replication->home, on_extra_ping, intake)),
     };
     link_set_limits(intake->link, (struct frame_sizes){FRAME_MAX_MESSAGE_BYTES, FRAME_MAX_ATTACHMENT_BYTES});
     replication->link_count++;
@@ -372,6 +438,7 @@ void intake_destroy(struct intake *intake) {
         intake->replication->host.copy_discard(intake->replication->host.context, intake->copy);
         disk_on_copy_discard(intake->replication->disk);
     }
+    event_free(intake->extra_ping);
     link_destroy(intake->link);
     free(intake);
 }

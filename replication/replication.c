@@ -25,6 +25,7 @@ static void take_settings(struct replication *replication, const struct replicat
     replication->announced = address_of(settings->announced_host, settings->announced_port);
     replication->policy = settings->policy;
     replication->backlog_bytes = settings->backlog_bytes;
+    replication->max_staleness_ms = settings->max_staleness_ms;
     replication->timeout_s = settings->timeout_s;
     disk_set_backlog_bytes(replication->disk, settings->backlog_bytes);
 }

@@ -50,7 +50,8 @@ struct replication_host {
     void (*copy_adopt)(void *context, void *copy); /* Locked. */
     void (*copy_discard)(void *context, void *copy);
 
-    /* From any thread, locked or not: a replica or the disk has more of the log, or a snapshot has ended. */
+    /* From any thread, locked or not: this node, a replica or the disk has more of the log, or a snapshot has
+     * ended. */
     void (*progressed)(void *context);
     /* Locked: the role, the primary or group_service() has changed. */
     void (*service_changed)(void *context);
@@ -80,7 +81,8 @@ struct replication_settings {
     uint16_t announced_port;
     struct write_policy policy;
     size_t backlog_bytes;
-    unsigned timeout_s; /* repl-timeout: for a link that is silent, not for one that is slow. */
+    uint64_t max_staleness_ms; /* replica-max-staleness-ms, which sets how often to ping. 0 for none. */
+    unsigned timeout_s;        /* repl-timeout: for a link that is silent, not for one that is slow. */
 };
 
 /* Starts as the primary of a new history. The caller owns the result. Both on the home loop, unlocked. */

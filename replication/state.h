@@ -20,6 +20,7 @@
 struct upstream {
     struct address address;
     bool is_source;
+    struct chain chain; /* From the node at that address up, as last heard. */
     enum link_phase phase;
     char problem[STATUS_PROBLEM_BYTES];
     uint64_t lost_us; /* When the link was last up, or 0. */
@@ -29,6 +30,8 @@ struct upstream {
     struct id accepted_history_id;
 
     _Atomic uint64_t heard_us, sync_read_bytes;
+    _Atomic uint64_t fresh_us; /* We hold every write that the primary made before this, unless it is 0. */
+    _Atomic int64_t clock_offset_ms;
 };
 
 struct replication {
@@ -63,6 +66,7 @@ struct replication {
 
     /* For any thread. */
     _Atomic unsigned timeout_s;
+    _Atomic uint64_t max_staleness_ms;
     atomic_bool has_new_generation;
     _Atomic size_t link_count; /* Feeds and intakes, which the disk must wake. */
     struct traffic traffic;

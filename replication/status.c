@@ -18,6 +18,11 @@ static uint64_t ms_since(uint64_t then_us) {
     return (machine_steady_us() - then_us) / 1000;
 }
 
+/* -1 for a time of 0, which stands for never. */
+static int64_t ms_since_or_never(uint64_t then_us) {
+    return then_us != 0 ? (int64_t)ms_since(then_us) : -1;
+}
+
 static void describe_epochs(const struct history *history, struct replication_status *status) {
     const struct epoch *latest = &history->epochs[history->epoch_count - 1];
     bool has_previous = history->epoch_count > 1;
@@ -31,12 +36,15 @@ static void describe_primary(const struct upstream *upstream, struct primary_sta
     memcpy(status->problem, upstream->problem, sizeof status->problem);
     status->port = upstream->address.port;
     status->phase = upstream->phase;
+    status->lag_ms = ms_since_or_never(upstream->fresh_us);
+    status->clock_offset_ms = upstream->clock_offset_ms;
+    status->chain_depth = upstream->chain.count;
     status->sync_read_bytes = upstream->sync_read_bytes;
     if (upstream->phase == LINK_UP) {
         status->silent_ms = (int64_t)ms_since(upstream->heard_us);
     } else {
         status->silent_ms = -1;
-        status->down_ms = upstream->lost_us != 0 ? (int64_t)ms_since(upstream->lost_us) : -1;
+        status->down_ms = ms_since_or_never(upstream->lost_us);
     }
 }
 
@@ -46,6 +54,10 @@ static void describe_replica(const struct feed *feed, struct replica_status *sta
     status->is_syncing = !feed->has_acknowledged;
     status->acknowledged_offset = feed->acknowledged_offset;
     status->silent_ms = ms_since(link_heard_us(feed->link));
+    bool has_all =
+        feed->has_acknowledged && feed->acknowledged_offset >= backlog_end(feed->replication->backlog);
+    status->lag_ms = has_all ? 0 : ms_since_or_never(feed->fresh_us);
+    status->clock_offset_ms = feed->clock_offset_ms;
 }
 
 static void describe_group(struct replication *replication, struct group_status *status) {

@@ -19,14 +19,19 @@ struct replica_status {
     bool is_syncing;
     uint64_t acknowledged_offset;
     uint64_t silent_ms;
+    int64_t lag_ms;          /* At most this; -1 if it is unknown. */
+    int64_t clock_offset_ms; /* Its wall clock less ours. */
 };
 
 struct primary_status {
     char host[STATUS_HOST_BYTES];
     uint16_t port;
     enum link_phase phase;
-    int64_t silent_ms; /* -1 unless the link is up. */
-    int64_t down_ms;   /* -1 if it has never been up. */
+    int64_t silent_ms;       /* -1 unless the link is up. */
+    int64_t down_ms;         /* -1 if it has never been up. */
+    int64_t lag_ms;          /* At most this; -1 if it is unknown. */
+    int64_t clock_offset_ms; /* Our wall clock less that of the node we follow. */
+    size_t chain_depth;      /* 1 if that is the primary. */
     uint64_t sync_read_bytes;
     char problem[STATUS_PROBLEM_BYTES]; /* Why the link is down, or empty. It may hold a peer's text. */
 };

@@ -95,6 +95,8 @@ struct settings {
     char *dbfilename, *appenddirname, *appendfilename;
 
     struct primary_address replicaof;
+    bool replica_serve_stale_data;
+    int64_t replica_max_staleness_ms;
     char *masterauth;
     int64_t repl_backlog_size, repl_timeout, replica_priority;
     int64_t replica_acks; /* INT64_MAX for all. */

@@ -7,6 +7,7 @@
 #include "node/server/alarm.h"
 #include "node/server/client_limits.h"
 #include "node/server/clock.h"
+#include "node/server/read_guard.h"
 #include "node/server/roster.h"
 #include "node/server/server.h"
 #include "node/server/timeouts.h"
@@ -177,7 +178,8 @@ void blocking_interrupt_all(struct server *server, const char *error) {
         if (client->blocked == NULL)
             continue;
         struct reply reply = answer_for(client);
-        reply_error(&reply, "%s", error);
+        if (!read_guard_redirects(client, COMMAND_WRITE, &reply))
+            reply_error(&reply, "%s", error);
         blocking_dismiss(client, &reply);
     }
     release_ready(&server->blocking->ready);

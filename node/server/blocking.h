@@ -25,7 +25,7 @@ void blocking_serve(struct blocking *blocking, uint64_t now_ms);
 
 /* Ends any wait of the client's, for a key or not, with a reply that changed nothing. */
 void blocking_dismiss(struct client *client, struct reply *reply);
-/* Answers every client that waits for a key with this error. */
+/* Answers every client that waits for a key with this error, or with a redirect if it takes one. */
 void blocking_interrupt_all(struct server *server, const char *error);
 /* Ends its wait, if it has one, without a reply. */
 void blocking_forget(struct client *client);

@@ -16,6 +16,7 @@ enum wait_reason {
     WAITS_FOR_NOTHING,
     WAITS_FOR_UNPAUSE,
     WAITS_FOR_REPLICAS,
+    WAITS_FOR_POSITION,
     WAITS_FOR_KEY,
     WAIT_REASON_COUNT
 };
@@ -27,8 +28,9 @@ struct client {
     unsigned db;
     bool authenticated; /* It gave the password, or connected while none was set. */
     bool no_touch, no_evict;
-    bool closing; /* It runs no more commands. */
-    bool killed;  /* To other clients it is gone, though its loop has yet to close it. */
+    bool takes_redirects, reads_replicas; /* CLIENT CAPA redirect, and READONLY */
+    bool closing;                         /* It runs no more commands. */
+    bool killed; /* To other clients it is gone, though its loop has yet to close it. */
     enum reply_mode reply_mode;
     enum wait_reason waits_for;
     bool must_retry;  /* The command that just ran has not replied, and is to run again. */

@@ -8,6 +8,7 @@
 #include "node/server/blocking.h"
 #include "node/server/connection.h"
 #include "node/server/evictor.h"
+#include "node/server/read_guard.h"
 #include "node/server/server.h"
 #include "node/server/transaction.h"
 #include "node/server/waiting.h"
@@ -59,6 +60,13 @@ static bool refuses_write(const struct call *call, enum command_flags flags) {
     }
 }
 
+static bool refuses_for_role(const struct call *call, enum command_flags flags) {
+    if (!UNLIKELY(read_guard_applies(call->client)))
+        return refuses_write(call, flags);
+    return read_guard_redirects(call->client, flags, call->reply) || refuses_write(call, flags) ||
+           read_guard_refuses(call, flags);
+}
+
 /* Makes room first. A command that needs room is a write, and so holds the lock exclusively. */
 static bool refuses_for_memory(const struct call *call, enum command_flags flags) {
     struct evictor *evictor = call->client->server->evictor;
@@ -97,7 +105,7 @@ static bool refuses(const struct call *call, enum command_flags flags) {
         reply_error(call->reply, "ERR Command not allowed inside a transaction");
     else if (UNLIKELY(awaits_data(client->server, call->command)))
         reply_error(call->reply, "LOADING Redis is loading the dataset in memory");
-    else if (UNLIKELY(refuses_write(call, flags)))
+    else if (UNLIKELY(refuses_for_role(call, flags)))
         return true;
     else if ((flags & COMMAND_WRITE) && UNLIKELY(client->server->persistence.ban != BAN_NONE))
         explain_ban(client->server, call->reply);
@@ -126,7 +134,11 @@ static void abort_exec(struct call *call, size_t mark) {
     }
     reply_rewind(reply, mark);
     reply->error_count--;
-    reply_error(reply, "EXECABORT Transaction discarded because of: %.*s", (int)reason.size,
+    /* A redirect stays one, so that the client follows it. */
+    bool is_redirect =
+        reason.size > strlen("REDIRECT ") && memcmp(reason.data, "REDIRECT ", strlen("REDIRECT ")) == 0;
+    reply_error(reply, "%s%.*s",
+                is_redirect ? "" : "EXECABORT Transaction discarded because of: ", (int)reason.size,
                 buffer_bytes(&reason).data);
     buffer_release(&reason);
     transaction_discard(call->client);

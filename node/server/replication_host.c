@@ -96,6 +96,7 @@ static void discard_copy(void *server, void *argument) {
 static void progressed(void *server) {
     holds_wake_all(server);
     waiting_wake_all(server, WAITS_FOR_REPLICAS);
+    waiting_wake_all(server, WAITS_FOR_POSITION);
 }
 
 static void service_changed(void *server) {
@@ -161,6 +162,7 @@ struct replication_settings replication_settings_of(const struct server *server)
                    .min_good_count = (size_t)settings->min_replicas_to_write,
                    .max_lag_s = (uint64_t)settings->min_replicas_max_lag},
         .backlog_bytes = (size_t)settings->repl_backlog_size,
+        .max_staleness_ms = (uint64_t)settings->replica_max_staleness_ms,
         .timeout_s = (unsigned)settings->repl_timeout,
     };
 }

@@ -215,6 +215,11 @@ static void write_link_to_primary(struct report *report, const struct replicatio
     signed_field(report, "master_last_io_seconds_ago", seconds_from_ms(primary->silent_ms));
     count_field(report, "master_sync_in_progress", primary->phase == LINK_SYNCING);
     count_field(report, "slave_repl_offset", status->offset);
+    signed_field(report, "master_lag_ms", primary->lag_ms);
+    if (primary->phase == LINK_UP) {
+        signed_field(report, "master_clock_offset_ms", primary->clock_offset_ms);
+        count_field(report, "master_chain_depth", primary->chain_depth);
+    }
     if (primary->phase == LINK_SYNCING)
         count_field(report, "master_sync_read_bytes", primary->sync_read_bytes);
     if (primary->phase != LINK_UP)
@@ -232,9 +237,12 @@ static void write_links_to_replicas(struct report *report, const struct replicat
         const struct replica_status *replica = &status->replicas[i];
         char name[FIELD_NAME_BYTES];
         snprintf(name, sizeof name, "slave%zu", i);
-        field(report, name, "ip=%s,port=%u,state=%s,offset=%" PRIu64 ",lag=%" PRIu64, replica->address,
-              replica->port, replica->is_syncing ? "send_bulk" : "online", replica->acknowledged_offset,
-              replica->silent_ms / 1000);
+        field(report, name,
+              "ip=%s,port=%u,state=%s,offset=%" PRIu64 ",lag=%" PRIu64 ",lag_ms=%" PRId64
+              ",clock_offset_ms=%" PRId64,
+              replica->address, replica->port, replica->is_syncing ? "send_bulk" : "online",
+              replica->acknowledged_offset, replica->silent_ms / 1000, replica->lag_ms,
+              replica->clock_offset_ms);
     }
 }
 

@@ -72,5 +72,6 @@ void role_on_service_change(struct server *server) {
     }
     waiting_wake_all(server, WAITS_FOR_UNPAUSE);
     waiting_wake_all(server, WAITS_FOR_REPLICAS);
+    waiting_wake_all(server, WAITS_FOR_POSITION);
     holds_wake_all(server);
 }

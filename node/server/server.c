@@ -24,9 +24,9 @@
 #include "node/server/watches.h"
 
 static const struct command_family *const families[] = {
-    &admin_commands,    &client_commands,        &config_commands, &connection_commands,
-    &info_commands,     &introspection_commands, &pubsub_commands, &replication_commands,
-    &snapshot_commands, &transaction_commands,
+    &admin_commands,    &client_commands,        &config_commands,   &connection_commands,
+    &info_commands,     &introspection_commands, &pubsub_commands,   &replication_commands,
+    &snapshot_commands, &transaction_commands,   &position_commands,
 };
 
 static void on_changing(void *context, const struct change *change, const struct entry *entry) {

@@ -6,6 +6,7 @@
 
 #define ERROR_DEMOTED                                                                                        \
     "UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)"
+#define ERROR_POSITION_TIMEOUT "TIMEOUT This node has not reached the token in time. Read from the primary."
 
 /* For a command that has not replied. Returns false if it must reply now: its time is up, or it is inside
  * EXEC. The timeout counts from the first call; 0 means none. */

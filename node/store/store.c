@@ -307,6 +307,10 @@ struct bytes store_take_recorded(struct store *store) {
     return recorder_take(&store->recorder);
 }
 
+bool store_has_recorded(const struct store *store) {
+    return recorder_size(&store->recorder) > 0;
+}
+
 uint64_t store_earliest_ms(const struct store *store) {
     return store->earliest_ms;
 }

@@ -89,6 +89,8 @@ void store_set_recording(struct store *store, bool recording);
 /* The changes recorded since the last call, as a payload for replay(); perhaps an empty one. It is valid
  * until the next call. */
 struct bytes store_take_recorded(struct store *store);
+/* Whether that would give any. It changes nothing. */
+bool store_has_recorded(const struct store *store);
 
 /* No deadline of a key or a field is earlier than this. */
 uint64_t store_earliest_ms(const struct store *store);

@@ -168,11 +168,14 @@ static void restore_history(struct disk *disk, const struct recovery *recovery) 
     struct replication *replication = disk->replication;
     replication->history = recovery->lineage.history;
     replication->is_logging |= !recovery->lineage.has_unlogged_writes;
-    if (recovery->lineage.has_unlogged_writes)
+    if (recovery->lineage.has_unlogged_writes) {
         history_disown(&replication->history, machine_random_id(), recovery->end_offset);
-    else if (replication_is_primary(replication))
+        if (replication_is_primary(replication))
+            replication->history.epochs[0].ballot = replication->promise;
+    } else if (replication_is_primary(replication)) {
         history_open_epoch(&replication->history, replication->promise, machine_random_id(),
                            recovery->end_offset);
+    }
 }
 
 /* With both locks. */

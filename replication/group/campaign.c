@@ -97,6 +97,8 @@ static void on_answer(struct replication *replication, const struct member *memb
                            machine_steady_us());
     else if (answer->verdict == FENCE_FOREIGN && id_equals(answer->node_id, member->id))
         roll_dismiss(replication, member->id, "it has joined another group");
+    else if (answer->is_chained && id_equals(answer->node_id, member->id))
+        roll_dismiss(replication, member->id, "it now follows a replica");
 }
 
 static void on_returned(void *owner, struct envoy *envoy, const struct fence_answer *answer,

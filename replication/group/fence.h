@@ -24,6 +24,7 @@ struct fence_answer {
     enum standing standing;
     struct ballot promise;
     struct address upstream; /* Whom it follows, if it is a replica. */
+    bool is_chained;         /* That node is a replica too. */
     struct log_rank rank;
     uint64_t group_time_us;
     struct members members;

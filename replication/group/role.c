@@ -56,6 +56,7 @@ static void point_upstream(struct replication *replication, const struct address
     if (!address_equals(&upstream->address, address))
         upstream->lost_us = 0;
     upstream->address = *address;
+    upstream->chain.count = 0;
     upstream->accepts_any_history = accepts_any_history;
     upstream->accepted_history_id = replication->history.id;
 }
@@ -104,7 +105,11 @@ static bool find_old_primary(const struct replication *replication, struct old_p
     if (ballot_compare(history->epochs[history->epoch_count - 1].ballot, replication->promise) != 0)
         return false;
     *old_primary = (struct old_primary){*member, upstream_is_linked(upstream) ? upstream->heard_us : 0};
-    if (!upstream->accepts_any_history)
+    /* Until a link has shown the chain, only a member is sure to have followed the primary itself. */
+    bool is_direct = upstream->chain.count > 0
+                         ? upstream->chain.count == 1
+                         : members_find(&replication->members, replication->node_id) != NULL;
+    if (!upstream->accepts_any_history && is_direct)
         old_primary->member.address =
             upstream->address; /* It is known to work, and to suit the certificate. */
     return true;

@@ -6,7 +6,7 @@ def test_session_commands_answer_as_redis_does(start_node, start_oracle):
         *("PING", "HELLO 4", "HELLO x", "HELLO 2 AUTH default", "HELLO 2 AUTH default wrong"),
         *("AUTH wrong", "AUTH other secret", "AUTH a b c", "AUTH default secret", "AUTH wrong", "PING a b"),
         *("ECHO hi", "SELECT 16", "SELECT 1", "SET k v", "CLIENT SETNAME me", "MULTI", "RESET", "GET k"),
-        *("AUTH secret", "GET k", "CLIENT GETNAME", "READONLY", "SHUTDOWN ABORT", "SHUTDOWN SAVE NOSAVE"),
+        *("AUTH secret", "GET k", "CLIENT GETNAME", "SHUTDOWN ABORT", "SHUTDOWN SAVE NOSAVE"),
         *("COMMAND GETKEYS MSET a 1 b 2", "COMMAND GETKEYS PING x", "COMMAND INFO nothing", "QUIT"),
     ]
     ours, theirs = (

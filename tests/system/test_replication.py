@@ -122,11 +122,9 @@ def test_the_certificate_must_name_the_host_or_the_peer_name(start_node, certifi
     sync(primary, follow(start_node, primary, tls_peer_name="other"))
 
 
-def test_a_node_follows_neither_itself_nor_a_replica(pair, node):
+def test_a_node_does_not_follow_itself(node):
     node.call("REPLICAOF", "127.0.0.1", node.port)
     node.wait_for_log("follow itself")
-    node.call("REPLICAOF", "127.0.0.1", pair.replica.port)
-    node.wait_for_log("cannot have replicas")
 
 
 def test_role_and_info_describe_both_ends(pair):

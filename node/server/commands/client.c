@@ -62,6 +62,13 @@ static void command_no_evict(struct call *call) {
     set_switch(call, &call->client->no_evict);
 }
 
+/* Unknown capabilities are ignored, so that a client can offer newer ones to any server. */
+static void command_capa(struct call *call) {
+    for (size_t i = 2; i < call->argc; i++)
+        call->client->takes_redirects |= bytes_is_word(call->argv[i], "redirect");
+    reply_ok(call->reply);
+}
+
 static void command_reply(struct call *call) {
     enum reply_mode *mode = &call->client->reply_mode;
     if (bytes_is_word(call->argv[2], "on")) {
@@ -116,6 +123,8 @@ static bool unblock(struct client *client, const char *error) {
     struct reply reply = answer_for(client);
     if (error != NULL)
         reply_error(&reply, "%s", error);
+    else if (client->waits_for == WAITS_FOR_POSITION)
+        reply_error(&reply, ERROR_POSITION_TIMEOUT);
     else if (client->waits_for == WAITS_FOR_REPLICAS)
         reply_integer(&reply, (int64_t)replication_count_acknowledged(client->server->replication,
                                                                       client->written_offset));
@@ -150,6 +159,9 @@ static const struct command commands[] = {
      "Names this connection. An empty name clears it."},
     {"client|setinfo", command_setinfo, 4, CLIENT_STATE_FLAGS, CLASS_CONNECTION, NO_KEYS,
      "LIB-NAME|LIB-VER value", "Records which library this connection comes from."},
+    {"client|capa", command_capa, -3, CLIENT_STATE_FLAGS, CLASS_CONNECTION, NO_KEYS,
+     "capability [capability ...]",
+     "With REDIRECT, has a replica answer commands on data with its primary's address."},
     {"client|no-touch", command_no_touch, 3, CLIENT_STATE_FLAGS, CLASS_CONNECTION, NO_KEYS, "ON|OFF",
      "Keeps this connection's commands from counting as accesses to keys."},
     {"client|no-evict", command_no_evict, 3, GOVERNING, CLASS_CONNECTION, NO_KEYS, "ON|OFF",

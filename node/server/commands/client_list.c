@@ -72,6 +72,7 @@ static void describe_flags(struct buffer *out, const struct client *client, uint
         {'b', client_is_waiting(client)},
         {'d', watches_are_broken(client->server->watches, client, now_ms)},
         {'c', client->closing},
+        {'r', client->reads_replicas},
         {'e', client->no_evict},
         {'T', client->no_touch},
     };

@@ -1,5 +1,6 @@
 #include "node/server/commands/common.h"
 
+#include "node/base/integer.h"
 #include "node/base/memory.h"
 
 void reply_text_pair(struct reply *reply, const char *name, const char *text) {
@@ -31,4 +32,16 @@ bool label_check(struct call *call, struct bytes text, struct bytes subject) {
 void label_set(char **label, struct bytes text) {
     free(*label);
     *label = text.size > 0 ? memory_copy_text(text) : NULL;
+}
+
+bool argument_timeout_ms(struct call *call, size_t index, int64_t *timeout_ms) {
+    if (!integer_parse(call->argv[index], timeout_ms))
+        reply_error(call->reply, "ERR timeout is not an integer or out of range");
+    else if (*timeout_ms < 0)
+        reply_error(call->reply, "ERR timeout is negative");
+    else if (*timeout_ms > INT64_MAX - (int64_t)call->keyspace->now_ms)
+        reply_error(call->reply, "ERR timeout is out of range");
+    else
+        return true;
+    return false;
 }

@@ -21,3 +21,6 @@ void reply_subcommand_misuse(struct call *call, const char *container);
 bool label_check(struct call *call, struct bytes text, struct bytes subject);
 /* Replaces an owned label. An empty text leaves NULL. */
 void label_set(char **label, struct bytes text);
+
+/* Reads a timeout as WAIT takes it. Returns false after replying with an error. */
+bool argument_timeout_ms(struct call *call, size_t index, int64_t *timeout_ms);

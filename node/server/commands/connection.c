@@ -52,7 +52,7 @@ static void command_reset(struct call *call) {
     client->db = 0;
     client->reply.protocol = RESP2;
     client->reply_mode = REPLIES_ON;
-    client->no_touch = client->no_evict = false;
+    client->no_touch = client->no_evict = client->reads_replicas = false;
     client->authenticated = !needs_password(client->server);
     reply_status(call->reply, "RESET");
 }
@@ -162,8 +162,14 @@ static void command_hello(struct call *call) {
     reply_introduction(call->reply, client);
 }
 
-static void refuse_cluster_command(struct call *call) {
-    reply_error(call->reply, "ERR This instance has cluster support disabled");
+static void command_readonly(struct call *call) {
+    call->client->reads_replicas = true;
+    reply_ok(call->reply);
+}
+
+static void command_readwrite(struct call *call) {
+    call->client->reads_replicas = false;
+    reply_ok(call->reply);
 }
 
 #define GREETING (CLIENT_STATE_FLAGS | COMMAND_FAST | COMMAND_NO_AUTH)
@@ -184,10 +190,10 @@ static const struct command commands[] = {
      "Ends the connection once its replies are sent."},
     {"reset", command_reset, 1, PARTING | COMMAND_EXCLUSIVE, CLASS_CONNECTION, NO_KEYS, "",
      "Makes the connection as it was when new."},
-    {"readonly", refuse_cluster_command, 1, ANY_STATE_FLAGS | COMMAND_FAST, CLASS_CONNECTION, NO_KEYS, "",
-     "Is refused, as outside any cluster: a replica serves reads without it."},
-    {"readwrite", refuse_cluster_command, 1, ANY_STATE_FLAGS | COMMAND_FAST, CLASS_CONNECTION, NO_KEYS, "",
-     "Is refused, as outside any cluster."},
+    {"readonly", command_readonly, 1, ANY_STATE_FLAGS | COMMAND_FAST, CLASS_CONNECTION, NO_KEYS, "",
+     "Has a replica serve this connection's reads even after CLIENT CAPA REDIRECT."},
+    {"readwrite", command_readwrite, 1, ANY_STATE_FLAGS | COMMAND_FAST, CLASS_CONNECTION, NO_KEYS, "",
+     "Undoes READONLY."},
 };
 
 const struct command_family connection_commands = COMMAND_FAMILY("connection", commands);

@@ -9,6 +9,7 @@ extern const struct command_family config_commands;        /* CONFIG */
 extern const struct command_family connection_commands;    /* PING, HELLO, AUTH, SELECT and the like */
 extern const struct command_family info_commands;          /* INFO */
 extern const struct command_family introspection_commands; /* COMMAND */
+extern const struct command_family position_commands;      /* LAPSE.POSITION, LAPSE.WAITFOR */
 extern const struct command_family pubsub_commands;
 extern const struct command_family replication_commands; /* REPLICAOF, ROLE, WAIT, WAITAOF */
 extern const struct command_family snapshot_commands;    /* SAVE and the like */

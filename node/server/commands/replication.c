@@ -4,6 +4,7 @@
 #include "node/commands/arguments.h"
 #include "node/server/access.h"
 #include "node/server/blocking.h"
+#include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
 #include "node/server/server.h"
 #include "node/server/waiting.h"
@@ -102,18 +103,6 @@ static void role(struct call *call) {
     free(status);
 }
 
-static bool read_timeout_ms(struct call *call, size_t index, int64_t *timeout_ms) {
-    if (!integer_parse(call->argv[index], timeout_ms))
-        reply_error(call->reply, "ERR timeout is not an integer or out of range");
-    else if (*timeout_ms < 0)
-        reply_error(call->reply, "ERR timeout is negative");
-    else if (*timeout_ms > INT64_MAX - (int64_t)call->keyspace->now_ms)
-        reply_error(call->reply, "ERR timeout is out of range");
-    else
-        return true;
-    return false;
-}
-
 static bool check_primary(struct call *call, const char *name) {
     if (replication_is_primary(call->client->server->replication))
         return true;
@@ -141,7 +130,7 @@ static void wait_for_replicas(struct call *call) {
     int64_t wanted;
     int64_t timeout_ms;
     if (!check_primary(call, "WAIT") || !argument_integer(call, 1, &wanted) ||
-        !read_timeout_ms(call, 2, &timeout_ms))
+        !argument_timeout_ms(call, 2, &timeout_ms))
         return;
     int64_t count = locate_writes(client)
                         ? (int64_t)replication_count_acknowledged(replication, client->written_offset)
@@ -182,7 +171,7 @@ static void wait_for_disks(struct call *call) {
     struct client *client = call->client;
     struct disk_count wanted;
     int64_t timeout_ms;
-    if (!read_disk_count(call, &wanted) || !read_timeout_ms(call, 3, &timeout_ms) ||
+    if (!read_disk_count(call, &wanted) || !argument_timeout_ms(call, 3, &timeout_ms) ||
         !check_primary(call, "WAITAOF"))
         return;
     if (wanted.local > 0 && !client->server->settings.appendonly) {

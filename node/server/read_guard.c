@@ -1,0 +1,50 @@
+#include "node/server/read_guard.h"
+
+#include <inttypes.h>
+
+#include "replication/group.h"
+#include "replication/reads.h"
+
+static bool is_replica(const struct server *server) {
+    return group_service(server->replication) == SERVICE_READ_ONLY;
+}
+
+bool read_guard_redirects(const struct client *client, enum command_flags flags, struct reply *reply) {
+    bool needs_primary = (flags & COMMAND_WRITE) || ((flags & COMMAND_READONLY) && !client->reads_replicas);
+    if (!client->takes_redirects || !needs_primary || !is_replica(client->server))
+        return false;
+    const struct primary_address *primary = &client->server->settings.replicaof;
+    reply_error(reply, "REDIRECT %s:%u", primary->host, (unsigned)primary->port);
+    return true;
+}
+
+static bool refuses_for_lag(const struct call *call) {
+    const struct server *server = call->client->server;
+    uint64_t bound_ms = (uint64_t)server->settings.replica_max_staleness_ms;
+    uint64_t lag_us = bound_ms > 0 ? reads_lag_us(server->replication) : 0;
+    if (lag_us <= bound_ms * 1000)
+        return false;
+    if (lag_us == UINT64_MAX)
+        reply_error(call->reply, "MASTERDOWN This replica has yet to catch up with its primary, and "
+                                 "replica-max-staleness-ms is set. Read from another node.");
+    else
+        reply_error(call->reply,
+                    "MASTERDOWN This replica may be %" PRIu64 " ms behind its primary, and "
+                    "replica-max-staleness-ms is %" PRIu64 ". Read from another node.",
+                    (lag_us + 999) / 1000, bound_ms);
+    return true;
+}
+
+bool read_guard_refuses(const struct call *call, enum command_flags flags) {
+    const struct server *server = call->client->server;
+    bool is_read = flags & COMMAND_READONLY;
+    if (!is_replica(server))
+        return false;
+    if (!server->settings.replica_serve_stale_data && !reads_are_linked(server->replication) &&
+        (is_read || !(call->command->flags & COMMAND_STALE))) {
+        reply_error(call->reply,
+                    "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.");
+        return true;
+    }
+    return is_read && refuses_for_lag(call);
+}
