@@ -32,6 +32,7 @@ bool feed_is_lively(const struct feed *feed) {
 
 static void on_hello(struct feed *feed, const struct hello *hello) {
     feed->hello = *hello;
+    feed->hello_us = machine_steady_us();
     feed->phase = FEED_OWING_ANSWER;
     feed_answer_hello(feed);
 }

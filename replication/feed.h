@@ -34,6 +34,7 @@ struct feed {
     /* The home thread's. */
     struct replication *replication;
     struct hello hello;
+    uint64_t hello_us; /* When it arrived. */
     enum feed_phase phase;
     uint64_t next_offset;     /* To be sent, once the phase is FEED_SENDING_LOG. */
     uint64_t seen_end_offset; /* The end of the log in this feed's last turn. */

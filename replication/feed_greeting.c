@@ -8,6 +8,7 @@
 #include "replication/disk/hooks.h"
 #include "replication/feed.h"
 #include "replication/group/role.h"
+#include "replication/machine.h"
 
 /* So that a small backlog does not rule out a full sync. */
 enum { MIN_SNAPSHOT_WAITING_BYTES = 64 << 20 };
@@ -42,10 +43,12 @@ static void admit(struct feed *feed, const struct hello *hello, enum sync_verdic
         feed->snapshot = replication->host.snapshot_open(
             replication->host.context, MAX(replication->backlog_bytes, MIN_SNAPSHOT_WAITING_BYTES));
     }
+    /* The replica dates this reading from its hello, so the wait for a takeover would put its clock ahead. */
+    uint64_t waited_us = machine_steady_us() - feed->hello_us;
     struct welcome welcome = {.history = replication->history,
                               .members = replication->members,
                               .is_full_sync = verdict != SYNC_RESUME,
-                              .group_time_us = replication_now_us(replication)};
+                              .group_time_us = replication_now_us(replication) - waited_us};
     link_queue(feed->link, &(struct frame){.kind = FRAME_WELCOME, .welcome = welcome});
 }
 

@@ -203,3 +203,16 @@ def test_deadlines_run_on_at_a_replica_whose_primary_came_back_empty(pair, start
     wait_for(lambda: "REPLICAOF" in empty.log(), "the empty primary to turn the replica away")
     assert pair.replica.call("GET", "lasting") == b"x"
     countdown.check(pair.replica, "live")
+
+
+def test_waiting_out_a_takeover_does_not_put_a_clock_ahead(start_node):
+    old = start_node()
+    heir, silent = (start_node(replicaof=("127.0.0.1", old.port)) for _ in range(2))
+    wait_for(lambda: old.log().count("is now a member") == 2)
+    old.call("SET", "key", "value", "PX", LONG_MS)
+    sync(old, heir, silent)
+    with silent.frozen():  # The heir waits a second for it, and so does the old primary's hello.
+        heir.call("REPLICAOF", "NO", "ONE")
+        wait_for(lambda: old.info("replication").get("master_link_status") == "up")
+        left_on_replica_ms = old.call("PTTL", "key")
+        assert heir.call("PTTL", "key") - left_on_replica_ms < 500
