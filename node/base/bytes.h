@@ -37,6 +37,10 @@ static inline bool bytes_equal(struct bytes a, struct bytes b) {
     return memcmp(a.data, b.data, a.size) == 0;
 }
 
+static inline bool bytes_start_with(struct bytes bytes, struct bytes prefix) {
+    return bytes.size >= prefix.size && memcmp(bytes.data, prefix.data, prefix.size) == 0;
+}
+
 /* As memcmp() orders them, with a prefix first. */
 static inline int bytes_compare(struct bytes a, struct bytes b) {
     int order = memcmp(a.data, b.data, a.size < b.size ? a.size : b.size);

@@ -61,6 +61,8 @@ static const struct setting table[] = {
 
     LIVE("maxclients", maxclients, integer, "10000",
         "Clients that may be connected at once.", RANGE(1, UINT32_MAX)),
+    LIVE("tracking-table-max-keys", tracking_table_max_keys, integer, "1000000",
+        "Keys remembered for client-side caches; 0 for no limit.", RANGE(0, INT64_MAX)),
     LIVE("proto-max-bulk-len", proto_max_bulk_len, memory, "512mb",
         "Largest argument or string value.", RANGE(MEGABYTE, 512 * MEGABYTE)),
     LIVE("client-query-buffer-limit", client_query_buffer_limit, memory, "1gb",
@@ -247,7 +249,7 @@ static const struct setting table[] = {
     INERT("tls-cluster", boolean, "no"), INERT("tls-dh-params-file", text, ""),
     INERT("tls-prefer-server-ciphers", boolean, "no"), INERT("tls-session-cache-size", integer, "20480"),
     INERT("tls-session-cache-timeout", integer, "300"), INERT("tls-session-caching", boolean, "yes"),
-    INERT("tracking-table-max-keys", integer, "1000000"), INERT("unixsocketgroup", text, ""),
+    INERT("unixsocketgroup", text, ""),
     INERT("unixsocketperm", text, "0"),
     INERT("zset-max-listpack-entries", integer, "128", .alias = "zset-max-ziplist-entries"),
     INERT("zset-max-listpack-value", memory, "64", .alias = "zset-max-ziplist-value"),

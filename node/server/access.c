@@ -4,6 +4,7 @@
 #include "node/server/evictor.h"
 #include "node/server/expirer.h"
 #include "node/server/server.h"
+#include "node/server/tracking/tracking.h"
 #include "node/store/store.h"
 #include "replication/group.h"
 #include "replication/replication.h"
@@ -42,6 +43,7 @@ void server_unlock(struct server *server, enum lock_mode mode) {
         blocking_serve(server->blocking, server_now_ms(server));
         evictor_make_room(server->evictor);
         server_commit(server);
+        tracking_publish(server->tracking);
         expirer_schedule(server->expirer);
     }
     fair_lock_release(server->lock, mode);

@@ -11,6 +11,7 @@
 #include "node/server/roster.h"
 #include "node/server/server.h"
 #include "node/server/timeouts.h"
+#include "node/server/tracking/tracking.h"
 #include "node/server/waiting.h"
 
 static const uint64_t never = UINT64_MAX;
@@ -229,14 +230,14 @@ static void run_again(struct blocking *blocking, struct client *client) {
     const struct blocked *blocked = client->blocked;
     struct reply reply = answer_for(client);
     blocking->keyspace.touches = !client->no_touch;
-    blocked->command->run(&(struct call){.command = blocked->command,
-                                         .argv = blocked->argv,
-                                         .argc = blocked->argc,
-                                         .keyspace = &blocking->keyspace,
-                                         .reply = &reply,
-                                         .max_string_bytes = blocking->server->limits->max_bulk_bytes,
-                                         .client = client,
-                                         .block = keep_waiting});
+    run_handler(&(struct call){.command = blocked->command,
+                               .argv = blocked->argv,
+                               .argc = blocked->argc,
+                               .keyspace = &blocking->keyspace,
+                               .reply = &reply,
+                               .max_string_bytes = blocking->server->limits->max_bulk_bytes,
+                               .client = client,
+                               .block = keep_waiting});
     if (reply.out.size == 0)
         return;
     blocking_forget(client);

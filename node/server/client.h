@@ -29,13 +29,14 @@ struct client {
     bool authenticated; /* It gave the password, or connected while none was set. */
     bool no_touch, no_evict;
     bool takes_redirects, reads_replicas; /* CLIENT CAPA redirect, and READONLY */
-    bool closing;                         /* It runs no more commands. */
+    _Atomic bool closing;                 /* It runs no more commands. */
     bool killed; /* To other clients it is gone, though its loop has yet to close it. */
     enum reply_mode reply_mode;
     enum wait_reason waits_for;
     bool must_retry;  /* The command that just ran has not replied, and is to run again. */
     bool is_answered; /* Its waiting command has been given a reply, perhaps by another thread. */
     bool is_in_exec;
+    bool has_had_redirects;             /* Another client has sent its invalidations here. */
     bool has_written;                   /* Since written_offset was last set. */
     const struct command *last_command; /* Or NULL. */
     uint64_t active_ms;                 /* By steady_ms(). */
@@ -47,6 +48,7 @@ struct client {
     struct subscriber *subscriber;
     struct watcher *watcher;
     struct blocked *blocked;
+    struct tracker *tracker;
 
     uint64_t id;
     uint64_t created_ms;                    /* By steady_ms(). */
@@ -61,6 +63,9 @@ struct push;
 
 /* An array of bulk strings. The caller holds one reference. */
 struct push *push_create(const struct bytes *parts, size_t count);
+/* Takes over two whole messages. A RESP3 client gets the first, a RESP2 subscriber the second, which may be
+ * empty, and any other client nothing. */
+struct push *push_create_notice(struct buffer resp3, struct buffer resp2);
 void push_release(struct push *push);
 
 /* From any thread, under the lock held in either way. Pushes arrive in the order that the lock gave them:
@@ -72,7 +77,7 @@ void client_quit(struct client *client);
 /* For any other client, under the exclusive lock: closes, and drops its unsent replies. */
 void client_kill(struct client *client);
 
-/* Drops its transaction, watches and subscriptions, without a reply. Needs the lock exclusively. */
+/* Drops its transaction, watches, subscriptions and tracking, without a reply. Needs the lock exclusively. */
 void client_drop_state(struct client *client);
 
 struct client_buffers {

@@ -16,6 +16,7 @@
 #include "node/server/pushes.h"
 #include "node/server/replication_host.h"
 #include "node/server/server.h"
+#include "node/server/tracking/tracking.h"
 #include "node/server/transaction.h"
 #include "node/server/waiting.h"
 #include "node/server/watches.h"
@@ -116,6 +117,7 @@ void client_drop_state(struct client *client) {
     transaction_discard(client);
     watches_forget(client->server->watches, client);
     pubsub_forget(client->server->pubsub, client);
+    tracking_stop(client);
 }
 
 void client_quit(struct client *client) {
@@ -132,6 +134,7 @@ void connection_close(struct connection *connection) {
     blocking_forget(client);
     waiting_end(connection);
     client_drop_state(client);
+    tracking_break_redirects(client);
     TAILQ_REMOVE(&server->clients, client, in_server);
     server->client_count--;
     server_unlock(server, LOCK_EXCLUSIVE);

@@ -6,6 +6,7 @@
 #include "node/server/loop.h"
 #include "node/server/replication_host.h"
 #include "node/server/server.h"
+#include "node/server/tracking/tracking.h"
 #include "node/server/upkeep.h"
 #include "node/server/waiting.h"
 
@@ -19,6 +20,7 @@ void server_apply_settings(struct server *server) {
         server->settings.maxclients = (int64_t)max_clients;
     }
     evictor_apply_settings(server->evictor);
+    tracking_apply_settings(server->tracking);
     struct replication_settings settings = replication_settings_of(server);
     replication_configure(server->replication, &settings);
     persistence_apply_settings(server);

@@ -10,6 +10,8 @@
 #include "node/server/evictor.h"
 #include "node/server/read_guard.h"
 #include "node/server/server.h"
+#include "node/server/tracking/tracker.h"
+#include "node/server/tracking/tracking.h"
 #include "node/server/transaction.h"
 #include "node/server/waiting.h"
 #include "node/server/watches.h"
@@ -175,7 +177,7 @@ static void run(struct call *call) {
     if (call->keyspace->seen_mark != 0 && (flags & COMMAND_READONLY) && call->command->keys.first == 0 &&
         call->command->keys.counted_at == 0)
         call->keyspace->seen_mark = MAX(call->keyspace->seen_mark, store_recency(server->store)->latest_mark);
-    call->command->run(call);
+    run_handler(call);
     loop_count(client->connection->loop, COUNT_COMMANDS, !client->must_retry);
 }
 
@@ -240,6 +242,8 @@ void dispatch(struct call *call) {
         loop_count(client->connection->loop, COUNT_ERROR_REPLIES, call->reply->error_count);
         call->reply->error_count = 0;
     }
+    if (UNLIKELY(client->tracker != NULL))
+        tracker_end_command(client->tracker, call->command);
     if (UNLIKELY(client->reply_mode != REPLIES_ON) && !client->must_retry)
         apply_reply_mode(call, mark);
 }

@@ -13,6 +13,8 @@ struct push {
     bool is_answer;        /* The members are the whole reply to a waiting command. */
     bool is_write;
     uint64_t error_count, reign;
+    bool is_notice; /* The members are the whole message in RESP3. */
+    struct buffer resp2_notice;
 };
 
 struct letter {
@@ -29,10 +31,17 @@ struct push *push_create(const struct bytes *parts, size_t count) {
     return push;
 }
 
+struct push *push_create_notice(struct buffer resp3, struct buffer resp2) {
+    struct push *push = memory_allocate(sizeof *push);
+    *push = (struct push){.references = 1, .members = resp3, .is_notice = true, .resp2_notice = resp2};
+    return push;
+}
+
 void push_release(struct push *push) {
     if (--push->references > 0)
         return;
     buffer_release(&push->members);
+    buffer_release(&push->resp2_notice);
     free(push);
 }
 
@@ -66,16 +75,21 @@ void client_kill(struct client *client) {
 static void deliver(struct connection *connection, const struct push *push) {
     if (connection->fate != STAYS_OPEN)
         return;
+    const struct buffer *bytes = &push->members;
     connection_limit_replies(connection);
     if (push->is_answer) {
         if (push->is_write)
             holds_open(connection, reply_mark(&connection->client.reply), push->reign);
         loop_count(connection->loop, COUNT_ERROR_REPLIES, push->error_count);
         connection->is_parked = false;
-    } else {
+    } else if (!push->is_notice) {
         reply_push(&connection->client.reply, push->count);
+    } else if (connection->client.reply.protocol == RESP2) {
+        if (connection->client.subscriber == NULL)
+            return;
+        bytes = &push->resp2_notice;
     }
-    reply_raw(&connection->client.reply, buffer_bytes(&push->members));
+    reply_raw(&connection->client.reply, buffer_bytes(bytes));
     connection_check_growth(connection);
 }
 

@@ -6,6 +6,7 @@
 #include "node/server/loop.h"
 #include "node/server/role.h"
 #include "node/server/server.h"
+#include "node/server/tracking/tracking.h"
 #include "node/server/waiting.h"
 #include "node/server/watches.h"
 #include "node/store/replay.h"
@@ -81,6 +82,7 @@ static void adopt_copy(void *context, void *argument) {
     struct server *server = context;
     struct copy *copy = argument;
     watches_break_all(server->watches);
+    tracking_invalidate_all(server->tracking);
     store_adopt(server->store, copy->store);
     server->persistence.changes++;
     free(copy);

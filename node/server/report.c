@@ -10,6 +10,7 @@
 #include "node/server/clock.h"
 #include "node/server/pubsub.h"
 #include "node/server/server.h"
+#include "node/server/tracking/tracking.h"
 #include "node/server/waiting.h"
 #include "node/server/watches.h"
 #include "replication/status.h"
@@ -92,6 +93,7 @@ static void write_clients(struct report *report) {
     count_field(report, "connected_clients", server->client_count);
     signed_field(report, "maxclients", server->settings.maxclients);
     count_field(report, "blocked_clients", blocked_count);
+    count_field(report, "tracking_clients", tracking_counts(server->tracking).clients);
     count_field(report, "pubsub_clients", pubsub_client_count(server->pubsub));
     count_field(report, "watching_clients", watches_client_count(server->watches));
     count_field(report, "total_watched_keys", watches_key_count(server->watches));
@@ -201,6 +203,10 @@ static void write_stats(struct report *report) {
     count_field(report, "pubsub_channels", pubsub_count(server->pubsub, SUBSCRIBED_CHANNEL));
     count_field(report, "pubsub_patterns", pubsub_count(server->pubsub, SUBSCRIBED_PATTERN));
     count_field(report, "pubsubshard_channels", pubsub_count(server->pubsub, SUBSCRIBED_SHARD));
+    struct tracking_counts tracked = tracking_counts(server->tracking);
+    count_field(report, "tracking_total_keys", tracked.keys);
+    count_field(report, "tracking_total_items", tracked.items);
+    count_field(report, "tracking_total_prefixes", tracked.prefixes);
     count_field(report, "total_error_replies", statistics.error_replies);
     count_field(report, "client_query_buffer_limit_disconnections", statistics.input_limit_disconnections);
     count_field(report, "client_output_buffer_limit_disconnections", statistics.output_limit_disconnections);

@@ -20,6 +20,7 @@
 #include "node/server/listeners.h"
 #include "node/server/pubsub.h"
 #include "node/server/replication_host.h"
+#include "node/server/tracking/tracking.h"
 #include "node/server/upkeep.h"
 #include "node/server/watches.h"
 
@@ -33,6 +34,7 @@ static void on_changing(void *context, const struct change *change, const struct
     struct server *server = context;
     watches_observe(server->watches, change, entry);
     blocking_observe(server->blocking, change, entry);
+    tracking_observe(server->tracking, change);
     announce_change(server, change, entry);
     server->persistence.changes += change->kind != CHANGE_PUBLISH;
 }
@@ -83,6 +85,7 @@ static void assemble(struct server *server) {
     struct event_base *home = server->loops[0]->base;
     server->expirer = expirer_create(server, home);
     server->blocking = blocking_create(server, home);
+    server->tracking = tracking_create(server, home);
     server->evictor = evictor_create(server, home);
     server->upkeep = upkeep_create(server, home);
     struct replication_host host = replication_host_for(server);
@@ -115,6 +118,7 @@ static void dismantle(struct server *server) {
     replication_destroy(server->replication);
     upkeep_destroy(server->upkeep);
     blocking_destroy(server->blocking);
+    tracking_destroy(server->tracking);
     evictor_destroy(server->evictor);
     expirer_destroy(server->expirer);
     for (size_t i = 0; i < server->loop_count; i++)

@@ -43,6 +43,7 @@ struct server {
     struct pubsub *pubsub;
     struct watches *watches;
     struct blocking *blocking;
+    struct tracking *tracking;
     struct client_limits *limits;
     struct expirer *expirer;
     struct evictor *evictor;

@@ -72,6 +72,8 @@ void table_hasten(struct table *table, const void *item, uint64_t hash);
 void table_tighten(struct table *table, const void *item, uint64_t hash, uint64_t old_ms, uint64_t new_ms);
 /* Takes time in proportion to its result, if the table is kept tight. */
 size_t table_count_due(const struct table *table, uint64_t now_ms);
+/* The earliest deadline that is not due, under the same condition and in about the same time. */
+uint64_t table_next_deadline(const struct table *table, uint64_t now_ms);
 /* No item's deadline is earlier than this. DEADLINE_NONE means that none has one. */
 uint64_t table_earliest(const struct table *table);
 

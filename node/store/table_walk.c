@@ -109,33 +109,56 @@ uint64_t table_earliest(const struct table *table) {
     return bound_ms == BOUND_NONE ? DEADLINE_NONE : bound_ms;
 }
 
-static size_t count_due_in(const struct table *table, const struct segment *segment, uint64_t now_ms) {
-    size_t count = 0;
+/* The items that are due, and the earliest bound of the rest. */
+struct census {
+    uint64_t now_ms, next_ms;
+    size_t due_count;
+};
+
+static bool is_due_or_noted(struct census *census, uint64_t bound_ms) {
+    if (deadline_is_due(bound_ms, census->now_ms))
+        return true;
+    if (bound_ms < census->next_ms)
+        census->next_ms = bound_ms;
+    return false;
+}
+
+static void survey_segment(const struct table *table, const struct segment *segment, struct census *census) {
     for (unsigned i = 0; i < segment->bucket_count; i++) {
         const struct bucket *bucket = &segment->buckets[i];
-        if (!deadline_is_due(segment->group_bounds_ms[i / GROUP_BUCKETS], now_ms) ||
-            !deadline_is_due(bucket->bound_ms, now_ms))
+        if (!is_due_or_noted(census, segment->group_bounds_ms[i / GROUP_BUCKETS]) ||
+            !is_due_or_noted(census, bucket->bound_ms))
             continue;
         for (slot_set slots = bucket_slots_used(bucket); slots != 0; slots = slots_rest(slots))
-            count += deadline_is_due(item_bound_ms(table, bucket_item(bucket, slots_first(slots))), now_ms);
+            census->due_count +=
+                is_due_or_noted(census, item_bound_ms(table, bucket_item(bucket, slots_first(slots))));
     }
-    return count;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than the heap.
-static size_t count_due_under(const struct table *table, size_t node_index, uint64_t now_ms) {
+static void survey_under(const struct table *table, size_t node_index, struct census *census) {
     const struct heap_node *nodes = segment_heap_nodes(&table->heap);
     if (node_index >= segment_heap_count(&table->heap) ||
-        !deadline_is_due(nodes[node_index].bound_ms, now_ms))
-        return 0;
-    size_t count = count_due_in(table, nodes[node_index].segment, now_ms);
+        !is_due_or_noted(census, nodes[node_index].bound_ms))
+        return;
+    survey_segment(table, nodes[node_index].segment, census);
     for (size_t child = 1; child <= HEAP_FAN_OUT; child++)
-        count += count_due_under(table, node_index * HEAP_FAN_OUT + child, now_ms);
-    return count;
+        survey_under(table, node_index * HEAP_FAN_OUT + child, census);
+}
+
+static struct census survey(const struct table *table, uint64_t now_ms) {
+    struct census census = {.now_ms = now_ms, .next_ms = BOUND_NONE};
+    survey_under(table, 0, &census);
+    return census;
 }
 
 size_t table_count_due(const struct table *table, uint64_t now_ms) {
-    return count_due_under(table, 0, now_ms);
+    return survey(table, now_ms).due_count;
+}
+
+uint64_t table_next_deadline(const struct table *table, uint64_t now_ms) {
+    uint64_t next_ms = survey(table, now_ms).next_ms;
+    return next_ms == BOUND_NONE ? DEADLINE_NONE : next_ms;
 }
 
 /* Stores the bucket's due items, and makes its bound exact for the rest. */

@@ -6,6 +6,7 @@
 #include "node/server/blocking.h"
 #include "node/server/clock.h"
 #include "node/server/commands/client_list.h"
+#include "node/server/commands/client_tracking.h"
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
 #include "node/server/server.h"
@@ -108,14 +109,6 @@ static void command_unpause(struct call *call) {
     reply_ok(call->reply);
 }
 
-static struct client *find_client(const struct server *server, int64_t id) {
-    struct client *client;
-    TAILQ_FOREACH (client, &server->clients, in_server)
-        if (client->id == (uint64_t)id && !client->killed)
-            break;
-    return client;
-}
-
 /* With no error, the client gets the reply that its timeout would have brought. */
 static bool unblock(struct client *client, const char *error) {
     if (client == NULL || !client_is_waiting(client) || client->waits_for == WAITS_FOR_UNPAUSE)
@@ -169,6 +162,15 @@ static const struct command commands[] = {
     /* Inside EXEC a missing reply would leave the array short, and the client waiting for the rest. */
     {"client|reply", command_reply, 3, CLIENT_STATE_FLAGS | COMMAND_NO_MULTI, CLASS_CONNECTION, NO_KEYS,
      "ON|OFF|SKIP", "Turns this connection's replies on or off, or drops the next one."},
+    {"client|tracking", command_client_tracking, -3, CLIENT_STATE_FLAGS | COMMAND_EXCLUSIVE, CLASS_CONNECTION,
+     NO_KEYS, "ON|OFF [REDIRECT id] [BCAST] [PREFIX prefix ...] [OPTIN|OPTOUT] [NOLOOP]",
+     "Has this connection told when keys that it may have cached change."},
+    {"client|caching", command_client_caching, 3, CLIENT_STATE_FLAGS, CLASS_CONNECTION, NO_KEYS, "YES|NO",
+     "Says whether to track the keys of the next command, under OPTIN or OPTOUT."},
+    {"client|getredir", command_client_getredir, 2, CLIENT_STATE_FLAGS, CLASS_CONNECTION, NO_KEYS, "",
+     "Gives the id of the connection that gets this one's invalidations."},
+    {"client|trackinginfo", command_client_trackinginfo, 2, CLIENT_STATE_FLAGS, CLASS_CONNECTION, NO_KEYS, "",
+     "Describes this connection's tracking."},
     {"client|info", command_client_info, 2, CLIENT_STATE_FLAGS | COMMAND_EXCLUSIVE, CLASS_CONNECTION, NO_KEYS,
      "", "Describes this connection."},
     {"client|list", command_client_list, -2, GOVERNING, CLASS_CONNECTION, NO_KEYS,

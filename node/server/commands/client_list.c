@@ -8,9 +8,11 @@
 #include "node/commands/arguments.h"
 #include "node/server/client.h"
 #include "node/server/clock.h"
+#include "node/server/commands/client_tracking.h"
 #include "node/server/commands/common.h"
 #include "node/server/pubsub.h"
 #include "node/server/server.h"
+#include "node/server/tracking/tracker.h"
 #include "node/server/transaction.h"
 #include "node/server/waiting.h"
 #include "node/server/watches.h"
@@ -70,6 +72,9 @@ static void describe_flags(struct buffer *out, const struct client *client, uint
         {'P', client->subscriber != NULL},
         {'x', client->transaction != NULL},
         {'b', client_is_waiting(client)},
+        {'t', client->tracker != NULL},
+        {'R', client->tracker != NULL && client->tracker->is_redirect_broken},
+        {'B', client->tracker != NULL && client->tracker->mode == TRACK_PREFIXES},
         {'d', watches_are_broken(client->server->watches, client, now_ms)},
         {'c', client->closing},
         {'r', client->reads_replicas},
@@ -107,9 +112,9 @@ static void describe(struct buffer *out, const struct client *client, const stru
     buffer_printf(out, " qbuf=%zu qbuf-free=0 argv-mem=0 multi-mem=%zu obl=0 oll=0 omem=%zu tot-mem=%zu",
                   buffers.input_bytes, transaction_bytes(client), buffers.output_bytes, buffers.memory_bytes);
     const struct command *command = client == call->client ? call->command : client->last_command;
-    buffer_printf(out, " cmd=%s user=" DEFAULT_USER " redir=-1 resp=%d lib-name=%s lib-ver=%s\n",
-                  command != NULL ? command->name : "NULL", (int)client->reply.protocol,
-                  or_empty(client->library), or_empty(client->library_version));
+    buffer_printf(out, " cmd=%s user=" DEFAULT_USER " redir=%" PRId64 " resp=%d lib-name=%s lib-ver=%s\n",
+                  command != NULL ? command->name : "NULL", redirect_id_of(client),
+                  (int)client->reply.protocol, or_empty(client->library), or_empty(client->library_version));
 }
 
 static void list_passing(struct call *call, const struct filter *filter) {

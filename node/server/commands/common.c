@@ -2,6 +2,8 @@
 
 #include "node/base/integer.h"
 #include "node/base/memory.h"
+#include "node/server/client.h"
+#include "node/server/server.h"
 
 void reply_text_pair(struct reply *reply, const char *name, const char *text) {
     reply_text(reply, name);
@@ -44,4 +46,12 @@ bool argument_timeout_ms(struct call *call, size_t index, int64_t *timeout_ms) {
     else
         return true;
     return false;
+}
+
+struct client *find_client(const struct server *server, int64_t id) {
+    struct client *client;
+    TAILQ_FOREACH (client, &server->clients, in_server)
+        if (client->id == (uint64_t)id && !client->killed)
+            break;
+    return client;
 }

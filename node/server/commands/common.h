@@ -3,6 +3,8 @@
 
 #include "node/commands/command.h"
 
+struct server;
+
 /* For a command that needs no data, and for one that also acts on its own connection. */
 #define ANY_STATE_FLAGS (COMMAND_LOADING | COMMAND_STALE)
 #define CLIENT_STATE_FLAGS (ANY_STATE_FLAGS | COMMAND_NOSCRIPT)
@@ -24,3 +26,6 @@ void label_set(char **label, struct bytes text);
 
 /* Reads a timeout as WAIT takes it. Returns false after replying with an error. */
 bool argument_timeout_ms(struct call *call, size_t index, int64_t *timeout_ms);
+
+/* By id; NULL if there is none. Needs the lock exclusively. */
+struct client *find_client(const struct server *server, int64_t id);

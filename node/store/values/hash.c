@@ -9,6 +9,24 @@ uint64_t hash_earliest_ms(const struct entry *entry) {
     return large != NULL ? table_earliest(large->table) : packed_map_earliest_ms(entry);
 }
 
+static bool note_earlier(void *context, const struct field *field) {
+    uint64_t *earliest_ms = context;
+    if (field->deadline_ms < *earliest_ms)
+        *earliest_ms = field->deadline_ms;
+    return true;
+}
+
+uint64_t hash_next_deadline_ms(const struct entry *entry, uint64_t now_ms) {
+    if (!hash_has_due_fields(entry, now_ms))
+        return hash_earliest_ms(entry);
+    const struct large_map *large = entry_outside(entry);
+    if (large != NULL)
+        return table_next_deadline(large->table, now_ms);
+    uint64_t earliest_ms = DEADLINE_NONE;
+    map_each(entry, now_ms, note_earlier, &earliest_ms);
+    return earliest_ms;
+}
+
 static bool note_later(void *context, const struct field *field) {
     uint64_t *latest_ms = context;
     if (field->deadline_ms > *latest_ms)

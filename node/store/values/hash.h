@@ -4,10 +4,12 @@
 #include "node/base/macros.h"
 #include "node/store/values/map.h"
 
-/* These three need entry->has_timed_fields. */
+/* These four need entry->has_timed_fields. */
 
 /* The earliest of the fields' deadlines. Constant time. */
 uint64_t hash_earliest_ms(const struct entry *entry);
+/* The earliest of those that are not due. Takes a little time for each that is. */
+uint64_t hash_next_deadline_ms(const struct entry *entry, uint64_t now_ms);
 /* No field lives longer. Bounded time. */
 uint64_t hash_latest_ms(const struct entry *entry);
 /* Whether every field is due. */
