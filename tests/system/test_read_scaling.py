@@ -213,3 +213,11 @@ def test_a_primary_that_steps_down_redirects_transactions_and_blocked_clients(no
     node.call("REPLICAOF", "127.0.0.1", port)
     assert queued.call("EXEC").text == blocked.read().text == f"REDIRECT 127.0.0.1:{port}"
     assert queued.call("EXEC").text == "ERR EXEC without MULTI"
+
+
+def test_with_replica_acks_all_every_member_has_a_write_before_its_reply(trio):
+    pair, direct = trio
+    pair.primary.call("CONFIG", "SET", "replica-acks", "all", "replica-ack-timeout", 30_000)
+    for _ in range(50):
+        count = b"%d" % pair.primary.call("INCR", "n")
+        assert pair.replica.call("GET", "n") == direct.call("GET", "n") == count
