@@ -95,6 +95,13 @@ static void explain_ban(struct server *server, struct reply *reply) {
                     problem);
 }
 
+static bool refuses_for_disk(const struct call *call, enum command_flags flags) {
+    if (!(flags & COMMAND_WRITE) || !UNLIKELY(call->client->server->persistence.ban != BAN_NONE))
+        return false;
+    explain_ban(call->client->server, call->reply);
+    return true;
+}
+
 /* Writes the error if it does. */
 static bool refuses(const struct call *call, enum command_flags flags) {
     const struct client *client = call->client;
@@ -107,11 +114,8 @@ static bool refuses(const struct call *call, enum command_flags flags) {
         reply_error(call->reply, "ERR Command not allowed inside a transaction");
     else if (UNLIKELY(awaits_data(client->server, call->command)))
         reply_error(call->reply, "LOADING Redis is loading the dataset in memory");
-    else if (UNLIKELY(refuses_for_role(call, flags)))
-        return true;
-    else if ((flags & COMMAND_WRITE) && UNLIKELY(client->server->persistence.ban != BAN_NONE))
-        explain_ban(client->server, call->reply);
-    else if (UNLIKELY(refuses_for_memory(call, flags)))
+    else if (UNLIKELY(refuses_for_role(call, flags) || refuses_for_disk(call, flags) ||
+                      refuses_for_memory(call, flags)))
         return true;
     else if (UNLIKELY(client->subscriber != NULL) && client->reply.protocol == RESP2 &&
              !(flags & COMMAND_SUBSCRIBED))
