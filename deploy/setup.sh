@@ -8,7 +8,7 @@ venv=$root/build/venv
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev
                 libevent-dev libssl-dev libxxhash-dev libjemalloc-dev libhiredis-dev)
 # redis-tools holds the real Redis that tests compare with. Unlike redis-server, it starts no service.
-test_packages=(libcmocka-dev python3-venv redis-tools openssl)
+test_packages=(libcmocka-dev python3-venv redis-tools openssl iproute2)
 
 say() {
     printf '==> %s\n' "$*" >&2

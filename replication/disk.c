@@ -167,6 +167,20 @@ void disk_request_sync(struct replication *replication) {
     unlock_disk(disk);
 }
 
+struct disk_directive disk_directive(struct replication *replication) {
+    return replication->disk->role.directive;
+}
+
+void disk_set_directive(struct replication *replication, const struct disk_directive *directive) {
+    struct disk *disk = replication->disk;
+    lock_disk(disk);
+    disk->role.directive = *directive;
+    unlock_disk(disk);
+    /* The end of a load stores the role anyway. */
+    if (!disk_is_loading(disk))
+        disk_on_role_change(disk);
+}
+
 uint64_t disk_safe_offset(const struct replication *replication) {
     return replication->disk->safe_offset;
 }

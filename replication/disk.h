@@ -43,6 +43,14 @@ uint64_t disk_request_snapshot(struct replication *replication);
 /* Asks that the log be synced up to its present end without waiting for the next second. */
 void disk_request_sync(struct replication *replication);
 
+/* The host's note of what its settings say about the role. It is stored with the role. */
+struct disk_directive {
+    char text[272];
+};
+
+struct disk_directive disk_directive(struct replication *replication);
+void disk_set_directive(struct replication *replication, const struct disk_directive *directive);
+
 /* On any thread, without the lock. host.progressed is called when any of these three changes. */
 
 /* A reply to a write that ends at or before this offset may leave: the write is in the file, and synced if

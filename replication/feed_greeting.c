@@ -43,6 +43,10 @@ static void admit(struct feed *feed, const struct hello *hello, enum sync_verdic
         feed->snapshot = replication->host.snapshot_open(
             replication->host.context, MAX(replication->backlog_bytes, MIN_SNAPSHOT_WAITING_BYTES));
     }
+    /* Should the replica take over before it has read any list of members, it must still ask this node. */
+    if (replication->standing == STANDS_AS_PRIMARY &&
+        members_find(&replication->members, replication->node_id) == NULL)
+        members_put(&replication->members, &(struct member){replication->node_id, feed->own_address});
     /* The replica dates this reading from its hello, so the wait for a takeover would put its clock ahead. */
     uint64_t waited_us = machine_steady_us() - feed->hello_us;
     struct welcome welcome = {.history = replication->history,
@@ -129,6 +133,16 @@ static void identify(struct feed *feed) {
     feed->own_address = address_of(ours->host[0] != '\0' ? ours->host : feed->own_address.host, ours->port);
 }
 
+/* A replica that has missed a takeover still dials the old primary, which can tell it whom to follow. */
+static bool needs_referral(const struct replication *replication, const struct hello *hello) {
+    return hello->purpose == PURPOSE_FOLLOW && !hello->is_ordered &&
+           replication->standing == STANDS_AS_REPLICA && !replication->upstream.accepts_any_history &&
+           id_equals(hello->history_id, replication->history.id) &&
+           ballot_compare(hello->promise, replication->promise) < 0 &&
+           id_equals(hello->promise.node_id, replication->node_id) &&
+           !id_equals(hello->node_id, replication->promise.node_id);
+}
+
 void feed_answer_hello(struct feed *feed) {
     struct replication *replication = feed->replication;
     enum purpose purpose = feed->hello.purpose;
@@ -138,7 +152,8 @@ void feed_answer_hello(struct feed *feed) {
     struct admission admission = admission_authenticate(&self, &feed->hello);
     /* A replica that comes during a takeover waits for its end, rather than be refused and back off. */
     bool must_wait = purpose == PURPOSE_FOLLOW && replication->standing == STANDS_TAKING_OVER;
-    if (admission.verdict != SYNC_REFUSE && purpose == PURPOSE_FENCE)
+    if (admission.verdict != SYNC_REFUSE &&
+        (purpose == PURPOSE_FENCE || needs_referral(replication, &feed->hello)))
         answer_fence(feed);
     else if (admission.verdict != SYNC_REFUSE && !must_wait)
         admission = answer_request_for_log(feed);

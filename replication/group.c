@@ -15,12 +15,19 @@ uint64_t group_reign(const struct replication *replication) {
     return replication->roll.reign;
 }
 
+static enum fate fate_in_past_reign(struct replication *replication, uint64_t reign, uint64_t offset) {
+    const struct roll *roll = &replication->roll;
+    if (reign + 1 != roll->reign || offset > roll->last_reign_offset || roll->is_last_reign_replaced)
+        return FATE_UNKNOWN;
+    return offset <= disk_safe_offset(replication) ? FATE_SAFE : FATE_PENDING;
+}
+
 enum fate group_fate(struct replication *replication, uint64_t reign, uint64_t offset) {
     struct roll *roll = &replication->roll;
     pthread_mutex_lock(&roll->mutex);
     enum fate fate;
     if (reign != roll->reign)
-        fate = reign + 1 == roll->reign && offset <= roll->last_reign_offset ? FATE_SAFE : FATE_UNKNOWN;
+        fate = fate_in_past_reign(replication, reign, offset);
     else if (offset > roll->confirmed_offset)
         fate = roll->is_failing ? FATE_UNKNOWN : FATE_PENDING;
     else

@@ -158,6 +158,7 @@ static void on_snapshot_end(struct intake *intake, const struct frame *end) {
         return;
     replication->upstream.fresh_us = 0;
     disk_on_adoption(replication->disk, &intake->history, end->offset);
+    replication->roll.is_last_reign_replaced = true;
     join_history(intake);
     replication->host.copy_adopt(replication->host.context, intake->copy);
     intake->copy = NULL;
@@ -215,6 +216,19 @@ static void on_handover(struct intake *intake) {
     unlock_host(intake->replication);
 }
 
+static void on_referral(struct intake *intake, const struct fence_answer *answer) {
+    struct replication *replication = intake->replication;
+    if (!lock_if_wanted(intake))
+        return;
+    if (answer->standing == STANDS_AS_REPLICA && ballot_compare(answer->promise, replication->promise) > 0) {
+        report_notice(&replication->reporter, "the former primary says that %s:%u leads, in epoch %" PRIu64,
+                      answer->upstream.host, answer->upstream.port, answer->promise.term);
+        role_submit(replication, answer->promise, &answer->upstream);
+    }
+    unlock_host(replication);
+    link_fail(intake->link, "it is no longer the primary");
+}
+
 static void on_frame(struct intake *intake, const struct frame *frame) {
     if (frame->kind == FRAME_LOG_SLICE && intake->phase == APPLYING_LOG)
         on_log_slice(intake, frame);
@@ -230,6 +244,8 @@ static void on_frame(struct intake *intake, const struct frame *frame) {
         on_welcome(intake, &frame->welcome);
     else if (frame->kind == FRAME_HANDOVER && intake->phase == APPLYING_LOG && !intake->is_fetch)
         on_handover(intake);
+    else if (frame->kind == FRAME_FENCE_ANSWER && intake->phase == AWAITING_WELCOME && !intake->is_fetch)
+        on_referral(intake, &frame->fence_answer);
     else
         link_reject(intake->link, frame);
 }

@@ -17,8 +17,8 @@
 
 enum { PROBE_TIMEOUT_US = 500 * 1000, SHOWN_LOG_BYTES = 2048, PORT_TEXT_BYTES = sizeof "65535" };
 
-static bool holds_files(const struct path *folder) {
-    DIR *listing = opendir(folder->text);
+bool child_has_run(const struct path *group_folder, int port) {
+    DIR *listing = opendir(path_format("%s/%d", group_folder->text, port).text);
     if (listing == NULL)
         return false;
     bool has_file = false;
@@ -35,8 +35,7 @@ static void execute_server(const struct child_plan *plan, const struct path *dat
     char port[PORT_TEXT_BYTES], primary_port[PORT_TEXT_BYTES];
     snprintf(port, sizeof port, "%d", plan->port);
     snprintf(primary_port, sizeof primary_port, "%d", plan->primary_port);
-    bool is_new_replica = plan->port != plan->primary_port && !holds_files(data_folder);
-    const char *replicaof_or_end = is_new_replica ? "--replicaof" : NULL;
+    const char *replicaof_or_end = plan->primary_port != 0 ? "--replicaof" : NULL;
     execl(plan->program->text, plan->program->text, "--port", port, "--dir", data_folder->text,
           "--tls-cert-file", certificate.text, "--tls-key-file", key.text, "--tls-ca-cert-file",
           authority.text, replicaof_or_end, "127.0.0.1", primary_port, NULL);
@@ -88,7 +87,8 @@ static enum child_state read_info(struct child *child, const char *info) {
     static const char port_field[] = "\nmaster_port:";
     const char *port = strstr(info, port_field);
     child->primary_port = port != NULL ? (int)strtol(port + strlen(port_field), NULL, 10) : child->port;
-    return port == NULL || strstr(info, "\nmaster_link_status:up\r") != NULL ? CHILD_READY : CHILD_LOADED;
+    const char *sign = port == NULL ? "\ntakeover_in_progress:0\r" : "\nmaster_link_status:up\r";
+    return strstr(info, sign) != NULL ? CHILD_READY : CHILD_LOADED;
 }
 
 enum child_state child_probe(struct child *child) {

@@ -20,12 +20,14 @@ struct child {
 struct child_plan {
     const struct path *program, *group_folder, *certificate_folder;
     int port;
-    int primary_port; /* Its own port, for a primary. Only for a new node: any other remembers its role. */
+    int primary_port; /* For a new replica. Otherwise 0: a node remembers its role. */
 };
+
+bool child_has_run(const struct path *group_folder, int port);
 
 /* Makes its data folder and log in the group's folder. Complains on failure. */
 bool child_start(struct child *child, const struct child_plan *plan);
-/* Asks it on its port. A replica is ready when it is in sync with its primary. */
+/* Asks it on its port. A replica is ready when it is in sync, and a primary when it has asked its members. */
 enum child_state child_probe(struct child *child);
 void child_signal(const struct child *child, int signal);
 /* Returns true once: at the first call after it has ended. */

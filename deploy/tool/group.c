@@ -80,9 +80,12 @@ static void start_next(struct group *group) {
     struct child_plan node_plan = {.program = &plan->server_program,
                                    .group_folder = &plan->folder,
                                    .certificate_folder = &plan->certificate_folder,
-                                   .port = plan->port + group->started_count,
-                                   .primary_port =
-                                       group->started_count > 0 ? group->nodes[0].primary_port : plan->port};
+                                   .port = plan->port + group->started_count};
+    if (group->started_count > 0 && !child_has_run(&plan->folder, node_plan.port)) {
+        /* After a failover, the first node learns only now who leads. */
+        await_state(group, &group->nodes[0], CHILD_READY);
+        node_plan.primary_port = group->nodes[0].primary_port;
+    }
     if (!child_start(node, &node_plan)) {
         group->has_failed = true;
         return;
@@ -95,22 +98,13 @@ static bool is_primary(const struct child *node) {
     return node->primary_port == node->port;
 }
 
-/* After a failover, the old primary comes back as a second one. The replicas show which is meant. */
-static int primary_port(const struct group *group) {
-    for (int i = 0; i < group->started_count; i++)
-        if (!is_primary(&group->nodes[i]))
-            return group->nodes[i].primary_port;
-    return group->plan->port;
-}
-
 static void say_how_to_connect(const struct group *group) {
-    int port = primary_port(group);
+    int port = group->nodes[0].primary_port;
     puts("lapse is up.");
     for (int i = 0; i < group->started_count; i++) {
         const struct child *node = &group->nodes[i];
-        printf("  %s  redis://127.0.0.1:%d  pid %d%s\n", is_primary(node) ? "primary" : "replica", node->port,
-               node->pid,
-               is_primary(node) && node->port != port ? "  (a second primary: REPLICAOF joins them)" : "");
+        printf("  %s  redis://127.0.0.1:%d  pid %d\n", is_primary(node) ? "primary" : "replica", node->port,
+               node->pid);
     }
     printf("Connect with any Redis client, such as: redis-cli -p %d\n", port);
     printf("Logs and certificates are in %s\n", group->plan->folder.text);

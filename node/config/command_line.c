@@ -46,6 +46,7 @@ static bool read_flag(struct loader *loader, int argc, char **argv, int *next) {
         return refuse(&loader->error,
                       "command line: argument %d is not a flag (hint: write --directive value)", position);
     }
+    loader->settings->has_replicaof_flag |= setting_find(flag.words[0]) == setting_find(BYTES("replicaof"));
     struct buffer words = {0};
     for (size_t i = 0; i < flag.count; i++)
         *BUFFER_PUSH(&words, struct bytes) = flag.words[i];

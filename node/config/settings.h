@@ -96,6 +96,7 @@ struct settings {
     char *dbfilename, *appenddirname, *appendfilename;
 
     struct primary_address replicaof;
+    bool has_replicaof_flag; /* So the next start is likely to override the file again. */
     bool replica_serve_stale_data;
     int64_t replica_max_staleness_ms;
     char *masterauth;

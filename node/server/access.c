@@ -56,6 +56,6 @@ uint64_t server_now_ms(const struct server *server) {
 bool server_may_expire(const struct server *server) {
     enum service service = group_service(server->replication);
     return (service == SERVICE_FULL || service == SERVICE_SHORT_OF_REPLICAS) &&
-           server->pause == PAUSE_NOTHING && !server->persistence.is_loading &&
+           server->pause == PAUSE_NOTHING && !server->is_draining && !server->persistence.is_loading &&
            server->persistence.ban == BAN_NONE;
 }

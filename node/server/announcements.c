@@ -73,7 +73,7 @@ static void broadcast(const struct server *server, const char *family, unsigned 
     struct buffer channel = {0};
     buffer_printf(&channel, "__%s@%u__:", family, db);
     buffer_append(&channel, subject);
-    pubsub_broadcast(server->pubsub, buffer_bytes(&channel), message);
+    pubsub_broadcast(server->pubsub, buffer_bytes(&channel), message, PUSH_ONCE_CONFIRMED);
     buffer_release(&channel);
 }
 

@@ -61,8 +61,11 @@ struct client {
 /* A message for any number of clients, encoded once. Counts its references. */
 struct push;
 
+/* News of a change must not outrun the change, which a failover could still undo. */
+enum push_timing { PUSH_AT_ONCE, PUSH_ONCE_CONFIRMED };
+
 /* An array of bulk strings. The caller holds one reference. */
-struct push *push_create(const struct bytes *parts, size_t count);
+struct push *push_create(const struct bytes *parts, size_t count, enum push_timing timing);
 /* Takes over two whole messages. A RESP3 client gets the first, a RESP2 subscriber the second, which may be
  * empty, and any other client nothing. */
 struct push *push_create_notice(struct buffer resp3, struct buffer resp2);

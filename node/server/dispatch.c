@@ -163,7 +163,7 @@ static bool is_held_by_pause(const struct server *server, enum command_flags fla
     if (UNLIKELY(service == SERVICE_DEFERRED) && (flags & (COMMAND_WRITE | COMMAND_READONLY)))
         return true;
     return server->pause == PAUSE_ALL ||
-           ((server->pause == PAUSE_WRITES || service == SERVICE_DEFERS_WRITES) &&
+           ((server->pause == PAUSE_WRITES || service == SERVICE_DEFERS_WRITES || server->is_draining) &&
             (flags & (COMMAND_WRITE | COMMAND_MAY_REPLICATE)));
 }
 

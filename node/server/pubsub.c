@@ -104,8 +104,9 @@ const struct roster *pubsub_roster(const struct pubsub *pubsub, enum subscriptio
     return pubsub->rosters[kind];
 }
 
-static size_t push_to_topic(const struct topic *topic, const struct bytes *parts, size_t part_count) {
-    struct push *push = push_create(parts, part_count);
+static size_t push_to_topic(const struct topic *topic, const struct bytes *parts, size_t part_count,
+                            enum push_timing timing) {
+    struct push *push = push_create(parts, part_count, timing);
     const struct enrolment *enrolment;
     TAILQ_FOREACH (enrolment, &topic->enrolments, in_topic)
         client_push(enrolment->client, push);
@@ -114,20 +115,22 @@ static size_t push_to_topic(const struct topic *topic, const struct bytes *parts
 }
 
 static size_t push_to_channel(const struct roster *roster, struct bytes label, struct bytes channel,
-                              struct bytes message) {
+                              struct bytes message, enum push_timing timing) {
     const struct topic *topic = roster_find(roster, channel);
     struct bytes parts[] = {label, channel, message};
-    return topic != NULL ? push_to_topic(topic, parts, COUNT_OF(parts)) : 0;
+    return topic != NULL ? push_to_topic(topic, parts, COUNT_OF(parts), timing) : 0;
 }
 
-size_t pubsub_broadcast(const struct pubsub *pubsub, struct bytes channel, struct bytes message) {
-    size_t reach = push_to_channel(pubsub->rosters[SUBSCRIBED_CHANNEL], BYTES("message"), channel, message);
+size_t pubsub_broadcast(const struct pubsub *pubsub, struct bytes channel, struct bytes message,
+                        enum push_timing timing) {
+    size_t reach =
+        push_to_channel(pubsub->rosters[SUBSCRIBED_CHANNEL], BYTES("message"), channel, message, timing);
     const struct roster *patterns = pubsub->rosters[SUBSCRIBED_PATTERN];
     for (const struct topic *pattern = roster_first(patterns); pattern != NULL;
          pattern = roster_next(pattern)) {
         if (glob_matches(pattern->name, channel)) {
             struct bytes parts[] = {BYTES("pmessage"), pattern->name, channel, message};
-            reach += push_to_topic(pattern, parts, COUNT_OF(parts));
+            reach += push_to_topic(pattern, parts, COUNT_OF(parts), timing);
         }
     }
     return reach;
@@ -136,9 +139,10 @@ size_t pubsub_broadcast(const struct pubsub *pubsub, struct bytes channel, struc
 void pubsub_publish(struct pubsub *pubsub, enum subscription_kind kind, struct bytes channel,
                     struct bytes message) {
     if (kind == SUBSCRIBED_SHARD)
-        pubsub->last_reach = push_to_channel(pubsub->rosters[kind], BYTES("smessage"), channel, message);
+        pubsub->last_reach =
+            push_to_channel(pubsub->rosters[kind], BYTES("smessage"), channel, message, PUSH_AT_ONCE);
     else
-        pubsub->last_reach = pubsub_broadcast(pubsub, channel, message);
+        pubsub->last_reach = pubsub_broadcast(pubsub, channel, message, PUSH_AT_ONCE);
 }
 
 size_t pubsub_last_reach(const struct pubsub *pubsub) {

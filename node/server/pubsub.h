@@ -2,6 +2,7 @@
 #pragma once
 
 #include "node/commands/command.h"
+#include "node/server/client.h"
 
 struct pubsub;
 
@@ -38,4 +39,5 @@ size_t pubsub_last_reach(const struct pubsub *pubsub);
 
 size_t pubsub_client_count(const struct pubsub *pubsub);
 /* Delivers to a channel and to the patterns that match it. Returns how many subscriptions that reached. */
-size_t pubsub_broadcast(const struct pubsub *pubsub, struct bytes channel, struct bytes message);
+size_t pubsub_broadcast(const struct pubsub *pubsub, struct bytes channel, struct bytes message,
+                        enum push_timing timing);

@@ -12,7 +12,8 @@ struct push {
     struct buffer members; /* Encoded; only the header before them differs between the protocols. */
     bool is_answer;        /* The members are the whole reply to a waiting command. */
     bool is_write;
-    uint64_t error_count, reign;
+    enum push_timing timing;
+    uint64_t error_count;
     bool is_notice; /* The members are the whole message in RESP3. */
     struct buffer resp2_notice;
 };
@@ -20,14 +21,16 @@ struct push {
 struct letter {
     struct connection *connection;
     struct push *push; /* NULL to close it. */
+    bool is_held;
+    uint64_t reign;
 };
 
-struct push *push_create(const struct bytes *parts, size_t count) {
+struct push *push_create(const struct bytes *parts, size_t count, enum push_timing timing) {
     struct reply encoder = {.protocol = RESP2, .max_bytes = SIZE_MAX};
     for (size_t i = 0; i < count; i++)
         reply_bulk(&encoder, parts[i]);
     struct push *push = memory_allocate(sizeof *push);
-    *push = (struct push){.references = 1, .count = count, .members = encoder.out};
+    *push = (struct push){.references = 1, .count = count, .members = encoder.out, .timing = timing};
     return push;
 }
 
@@ -47,7 +50,11 @@ void push_release(struct push *push) {
 
 static void post(struct client *client, struct push *push) {
     struct loop *loop = client->connection->loop;
-    if (mailbox_post(&loop->pushes, &(struct letter){client->connection, push}, sizeof(struct letter)))
+    const struct replication *replication = client->server->replication;
+    bool is_held = push != NULL && (push->is_write || (push->timing == PUSH_ONCE_CONFIRMED &&
+                                                       group_confirmed_offset(replication) != UINT64_MAX));
+    struct letter letter = {client->connection, push, is_held, group_reign(replication)};
+    if (mailbox_post(&loop->pushes, &letter, sizeof letter))
         loop_wake(loop);
 }
 
@@ -62,8 +69,7 @@ void pushes_post_answer(struct client *client, struct reply *reply, bool is_writ
                           .members = reply->out,
                           .is_answer = true,
                           .is_write = is_write,
-                          .error_count = reply->error_count,
-                          .reign = group_reign(client->server->replication)};
+                          .error_count = reply->error_count};
     post(client, push);
 }
 
@@ -72,14 +78,16 @@ void client_kill(struct client *client) {
     post(client, NULL);
 }
 
-static void deliver(struct connection *connection, const struct push *push) {
+static void deliver(const struct letter *letter) {
+    struct connection *connection = letter->connection;
+    const struct push *push = letter->push;
     if (connection->fate != STAYS_OPEN)
         return;
     const struct buffer *bytes = &push->members;
     connection_limit_replies(connection);
+    if (letter->is_held)
+        holds_open(connection, reply_mark(&connection->client.reply), letter->reign);
     if (push->is_answer) {
-        if (push->is_write)
-            holds_open(connection, reply_mark(&connection->client.reply), push->reign);
         loop_count(connection->loop, COUNT_ERROR_REPLIES, push->error_count);
         connection->is_parked = false;
     } else if (!push->is_notice) {
@@ -98,7 +106,7 @@ void pushes_deliver(struct loop *loop) {
     for (size_t i = 0; i < BUFFER_COUNT(&letters, struct letter); i++) {
         struct letter letter = BUFFER_ITEMS(&letters, struct letter)[i];
         if (letter.push != NULL) {
-            deliver(letter.connection, letter.push);
+            deliver(&letter);
             push_release(letter.push);
         } else {
             letter.connection->fate = CLOSES_NOW;

@@ -13,6 +13,7 @@
 #include "node/server/tracking/tracking.h"
 #include "node/server/waiting.h"
 #include "node/server/watches.h"
+#include "replication/group.h"
 #include "replication/status.h"
 
 enum { FIELD_NAME_BYTES = 32 };
@@ -252,6 +253,41 @@ static void write_links_to_replicas(struct report *report, const struct replicat
     }
 }
 
+static void write_confirmation(struct report *report, const struct replication_status *status) {
+    static const char *const modes[] = {[CONFIRMATION_NOT_NEEDED] = "off",
+                                        [CONFIRMATION_AWAITED] = "on",
+                                        [CONFIRMATION_WAIVED] = "alone",
+                                        [CONFIRMATION_FAILING] = "failing"};
+    const struct group_status *group = &status->group;
+    const struct settings *settings = &report->server->settings;
+    if (settings->min_replicas_to_write > 0 && settings->min_replicas_max_lag > 0)
+        count_field(report, "min_slaves_good_slaves", group->good_replica_count);
+    count_field(report, "takeover_in_progress", group->is_taking_over);
+    count_field(report, "takeover_unheard_replicas", group->unheard_count);
+    text_field(report, "confirmation", modes[group->confirmation]);
+    if (group->confirmation != CONFIRMATION_NOT_NEEDED)
+        count_field(report, "confirmed_offset", group->confirmed_offset);
+}
+
+static void write_group(struct report *report, const struct replication_status *status) {
+    static const char *const phases[] = {[HANDOVER_NONE] = "no-failover",
+                                         [HANDOVER_AWAITS_SYNC] = "waiting-for-sync",
+                                         [HANDOVER_IN_PROGRESS] = "failover-in-progress"};
+    const struct group_status *group = &status->group;
+    text_field(report, "master_failover_state", phases[group_handover_phase(report->server->replication)]);
+    count_field(report, "epoch", group->epoch);
+    count_field(report, "members", group->member_count);
+    for (size_t i = 0; i < group->member_count; i++) {
+        const struct member_status *member = &group->members[i];
+        const char *state = member->is_present ? ",state=present" : ",state=away";
+        char name[FIELD_NAME_BYTES];
+        snprintf(name, sizeof name, "member%zu", i);
+        field(report, name, "ip=%s,port=%u%s", member->host, member->port, status->is_primary ? state : "");
+    }
+    if (status->is_primary)
+        write_confirmation(report, status);
+}
+
 static void write_replication(struct report *report) {
     struct replication_status *status = replication_status(report->server->replication);
     /* Sentinel ignores a replica's fields unless the role comes before them. */
@@ -259,6 +295,7 @@ static void write_replication(struct report *report) {
     if (!status->is_primary)
         write_link_to_primary(report, status);
     write_links_to_replicas(report, status);
+    write_group(report, status);
     text_field(report, "master_replid", status->epoch_id);
     text_field(report, "master_replid2", status->previous_epoch_id);
     count_field(report, "master_repl_offset", status->offset);

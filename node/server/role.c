@@ -1,5 +1,7 @@
 #include "node/server/role.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -12,6 +14,17 @@
 #include "replication/replication.h"
 #include "replication/status.h"
 
+#define NO_ONE "no one"
+
+static struct disk_directive directive_of(const struct primary_address *primary) {
+    struct disk_directive directive = {""};
+    if (primary->is_no_one)
+        return (struct disk_directive){NO_ONE};
+    if (primary->host[0] != '\0')
+        snprintf(directive.text, sizeof directive.text, "%s %" PRId64, primary->host, primary->port);
+    return directive;
+}
+
 static void obey_directive(struct server *server, const struct replication_status *stored) {
     const struct primary_address *wanted = &server->settings.replicaof;
     /* To follow the same primary anew would be consent to lose the data, should it have come back empty. */
@@ -20,35 +33,28 @@ static void obey_directive(struct server *server, const struct replication_statu
         return;
     if (!stored->is_primary)
         log_line(&server->logger, LOG_NOTICE,
-                 "the replicaof directive overrides the folder, which remembers a replica of %s:%u",
+                 "the new replicaof directive overrides the folder, which remembers a replica of %s:%u",
                  stored->primary.host, stored->primary.port);
     else if (disk_status(server->replication).load_total_bytes > 0)
         log_line(&server->logger, LOG_WARNING,
-                 "the replicaof directive overrides the folder, which remembers a primary (hint: after a "
-                 "promotion, run CONFIG REWRITE or remove the directive)");
+                 "the new replicaof directive overrides the folder, which remembers a primary");
     if (wanted->is_no_one)
         replication_take_over(server->replication);
     else
         replication_follow(server->replication, wanted->host, (uint16_t)wanted->port);
 }
 
-static void obey_folder(struct server *server, const struct primary_status *primary) {
-    log_line(&server->logger, LOG_NOTICE,
-             "staying a replica of %s:%u, as the folder remembers (hint: REPLICAOF NO ONE makes this node a "
-             "primary)",
-             primary->host, primary->port);
-    settings_set_primary(&server->settings, bytes_from_text(primary->host), primary->port);
-}
-
-void role_settle(struct server *server) {
-    const struct primary_address *wanted = &server->settings.replicaof;
-    struct replication_status *stored = replication_status(server->replication);
-    if (wanted->host[0] != '\0' || (wanted->is_no_one && !stored->is_primary))
-        obey_directive(server, stored);
-    else if (!stored->is_primary)
-        obey_folder(server, &stored->primary);
-    free(stored);
-    server->has_settled_role = true;
+static void report_folder(struct server *server, const struct replication_status *stored) {
+    if (!stored->is_primary)
+        log_line(
+            &server->logger, LOG_NOTICE,
+            "staying a replica of %s:%u, as the folder remembers (hint: REPLICAOF NO ONE makes this node a "
+            "primary)",
+            stored->primary.host, stored->primary.port);
+    else if (server->settings.replicaof.host[0] != '\0')
+        log_line(&server->logger, LOG_NOTICE,
+                 "staying a primary, as the folder remembers: the replicaof directive is from before the "
+                 "promotion (hint: the REPLICAOF command makes this node a replica)");
 }
 
 static void update_setting(struct server *server) {
@@ -59,6 +65,30 @@ static void update_setting(struct server *server) {
     else if (server->settings.replicaof.host[0] != '\0')
         settings_set_primary(&server->settings, BYTES(""), 0);
     free(status);
+}
+
+void role_settle(struct server *server) {
+    const struct primary_address *wanted = &server->settings.replicaof;
+    struct disk_directive directive = directive_of(wanted);
+    bool is_new = strcasecmp(directive.text, disk_directive(server->replication).text) != 0;
+    struct replication_status *stored = replication_status(server->replication);
+    if (is_new && (wanted->host[0] != '\0' || (wanted->is_no_one && !stored->is_primary)))
+        obey_directive(server, stored);
+    else
+        report_folder(server, stored);
+    free(stored);
+    if (is_new)
+        disk_set_directive(server->replication, &directive);
+    update_setting(server);
+    server->has_settled_role = true;
+}
+
+void role_on_rewrite(struct server *server) {
+    struct disk_directive written = directive_of(&server->settings.replicaof);
+    /* A rewrite leaves "no one" in the file of a primary. */
+    bool is_same = written.text[0] == '\0' && strcmp(disk_directive(server->replication).text, NO_ONE) == 0;
+    if (!server->settings.has_replicaof_flag && !is_same)
+        disk_set_directive(server->replication, &written);
 }
 
 void role_on_service_change(struct server *server) {

@@ -20,6 +20,7 @@
 #include "node/server/listeners.h"
 #include "node/server/pubsub.h"
 #include "node/server/replication_host.h"
+#include "node/server/shutdown.h"
 #include "node/server/tracking/tracking.h"
 #include "node/server/upkeep.h"
 #include "node/server/watches.h"
@@ -27,7 +28,7 @@
 static const struct command_family *const families[] = {
     &admin_commands,    &client_commands,        &config_commands,   &connection_commands,
     &info_commands,     &introspection_commands, &pubsub_commands,   &replication_commands,
-    &snapshot_commands, &transaction_commands,   &position_commands,
+    &snapshot_commands, &transaction_commands,   &position_commands, &failover_commands,
 };
 
 static void on_changing(void *context, const struct change *change, const struct entry *entry) {
@@ -138,7 +139,10 @@ static void on_signal(evutil_socket_t number, short what, void *context) {
     struct server *server = context;
     log_line(&server->logger, LOG_NOTICE, "stopping on SIG%s", sigabbrev_np(number));
     server_lock(server, LOCK_EXCLUSIVE);
-    server_stop(server);
+    if (server->is_draining && number == SIGINT)
+        server_stop(server); /* Somebody has pressed Ctrl-C again. */
+    else
+        shutdown_begin(server);
     server_unlock(server, LOCK_EXCLUSIVE);
 }
 

@@ -63,6 +63,8 @@ struct server {
     uint64_t pause_ends_ms; /* By steady_ms(). */
     bool is_replacing_key;  /* The last change announced cleared a key, which the next will fill. */
     bool has_settled_role, is_stopping;
+    bool is_draining;       /* Writes wait, until it stops: see shutdown.h. */
+    uint64_t drain_ends_ms; /* By steady_ms(). */
     struct persistence persistence;
 };
 

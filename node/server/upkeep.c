@@ -7,9 +7,10 @@
 #include "node/server/alarm.h"
 #include "node/server/clock.h"
 #include "node/server/server.h"
+#include "node/server/shutdown.h"
 #include "node/store/store.h"
 
-enum { PERIOD_MS = 100, LOAD_WINDOW_MS = 1000, WALL_TOLERANCE_MS = 1000 };
+enum { PERIOD_MS = 100, DRAINING_PERIOD_MS = 1, LOAD_WINDOW_MS = 1000, WALL_TOLERANCE_MS = 1000 };
 
 struct upkeep {
     struct server *server;
@@ -54,7 +55,7 @@ uint64_t upkeep_commands_per_second(const struct upkeep *upkeep) {
 void upkeep_schedule(struct upkeep *upkeep) {
     const struct server *server = upkeep->server;
     uint64_t now_ms = steady_ms();
-    uint64_t wait_ms = PERIOD_MS;
+    uint64_t wait_ms = server->is_draining ? DRAINING_PERIOD_MS : PERIOD_MS;
     if (server->pause != PAUSE_NOTHING && server->pause_ends_ms < now_ms + wait_ms)
         wait_ms = server->pause_ends_ms > now_ms ? server->pause_ends_ms - now_ms : 0;
     alarm_set(upkeep->alarm, wait_ms * 1000);
@@ -70,6 +71,8 @@ static void on_alarm(void *context) {
     upkeep_follow_wall_clock(server, server_now_ms(server));
     persistence_keep_save_points(server);
     measure_load(upkeep, now_ms);
+    if (server->is_draining)
+        shutdown_advance(server);
     upkeep_schedule(upkeep);
     server_unlock(server, LOCK_EXCLUSIVE);
 }

@@ -34,7 +34,8 @@ void disk_on_role_change(struct disk *disk) {
     disk->role = (struct role){.node_id = replication->node_id,
                                .folder_inode = disk->role.folder_inode,
                                .promise = replication->promise,
-                               .members = replication->members};
+                               .members = replication->members,
+                               .directive = disk->role.directive};
     if (replication->standing == STANDS_AS_REPLICA) {
         snprintf(disk->role.primary_host, sizeof disk->role.primary_host, "%s", upstream->address.host);
         disk->role.primary_port = upstream->address.port;

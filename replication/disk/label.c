@@ -37,6 +37,7 @@ static Wire__Role describe_role(const struct role *role, Wire__Ballot *promise,
     message.accepts_any_history = role->accepts_any_history;
     message.accepted_history_id = wire_lend(role->accepted_history_id.bytes, ID_BYTES);
     message.promise = wire_lend_ballot(&role->promise, promise);
+    message.directive = (char *)role->directive.text;
     message.members = wire_lend_members(&role->members, members);
     return message;
 }
@@ -87,6 +88,7 @@ static bool take_role(const Wire__Role *message, struct role *role) {
            wire_take_id(message->accepted_history_id, &role->accepted_history_id) &&
            wire_take_ballot(message->promise, &role->promise) &&
            wire_take_members(message->members, &role->members) &&
+           take_text(message->directive, role->directive.text, sizeof role->directive.text) &&
            take_text(message->primary_host, role->primary_host, sizeof role->primary_host);
 }
 

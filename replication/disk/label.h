@@ -1,6 +1,7 @@
 /* The labels of proto/files.proto as plain values, and the bytes that every file begins with. No I/O. */
 #pragma once
 
+#include "replication/disk.h"
 #include "replication/disk/clock_anchor.h"
 #include "replication/group/members.h"
 #include "replication/history.h"
@@ -29,6 +30,7 @@ struct role {
     struct id accepted_history_id;
     struct ballot promise;
     struct members members;
+    struct disk_directive directive;
 };
 
 struct label {

@@ -57,6 +57,7 @@ static bool restore_role(struct disk *disk, const struct role *role, struct prob
             "\" there to start as a primary)",
             disk->folder.path, role->primary_host, role->primary_port);
     lock_host(replication);
+    disk->role.directive = role->directive;
     if (role->folder_inode == disk->role.folder_inode)
         replication->node_id = role->node_id;
     struct address primary = address_of(role->primary_host, role->primary_port);

@@ -56,11 +56,12 @@ void roll_begin_reign(struct replication *replication) {
 
 void roll_end_reign(struct replication *replication) {
     struct roll *roll = &replication->roll;
-    uint64_t safe_offset = disk_safe_offset(replication);
+    uint64_t end_offset = backlog_end(replication->backlog);
     roll->count = 0;
     roll->confirmation = (struct confirmation){0};
     pthread_mutex_lock(&roll->mutex);
-    roll->last_reign_offset = MIN(roll->confirmed_offset, safe_offset);
+    roll->last_reign_offset = MIN(roll->confirmed_offset, end_offset);
+    roll->is_last_reign_replaced = false;
     roll->reign++;
     roll->confirmed_offset = UINT64_MAX;
     roll->is_failing = false;

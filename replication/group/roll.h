@@ -29,6 +29,8 @@ struct roll {
     /* For any thread. A reign ends when the node steps down. */
     _Atomic uint64_t confirmed_offset;
     _Atomic bool is_failing;
+    _Atomic bool
+        is_last_reign_replaced; /* By a full sync, so its offsets say nothing of the disk any more. */
     pthread_mutex_t mutex;
     uint64_t reign, last_reign_offset; /* Written under both locks. */
 };

@@ -12,7 +12,8 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import LAPSE_SERVER, Authority, Node, Pair, Relay, faults, preload, skew  # noqa: E402
+from harness import LAPSE_SERVER, Authority, Node, Pair, Relay, faults, preload, skew, wait_for  # noqa: E402
+from harness.group import Group, await_members  # noqa: E402
 from harness.ports import Ports  # noqa: E402
 
 
@@ -120,6 +121,48 @@ def start_pair(start_node, start_relay):
         pair = Pair(primary_node, replica_node, link)
         pair.sync()
         return pair
+
+    return start
+
+
+@pytest.fixture
+def start_group(start_node, start_relay):
+    """Starts a Group whose replicas are all members. heir is a dict of options for the first replica."""
+
+    def start(size=3, heir=None, **every):
+        primary = start_node(**every)
+        links = [start_relay(primary.port) for _ in range(size - 1)]
+        options = [every | (heir or {})] + [every] * (size - 2)
+        replicas = [
+            start_node(replicaof=("127.0.0.1", link.port), **own)
+            for link, own in zip(links, options, strict=True)
+        ]
+        await_members(primary, *replicas)
+        return Group(primary, replicas, links)
+
+    return start
+
+
+@pytest.fixture
+def start_sentinel(start_server, oracle_program, tmp_path):
+    """Starts a real Sentinel that watches a primary as "group" and decides alone, once it knows the replicas.
+
+    Further arguments are lines for its file. wrapper is a command that it is run by.
+    """
+
+    def start(primary, *lines, down_after_ms=500, wrapper=(), host="127.0.0.1"):
+        file = tmp_path / "sentinel.conf"
+        lines = (
+            f"sentinel monitor group {primary.host} {primary.port} 1",
+            f"sentinel down-after-milliseconds group {down_after_ms}",
+            "sentinel failover-timeout group 3000",
+            *lines,
+        )
+        file.write_text("\n".join(lines))
+        sentinel = start_server([*wrapper, oracle_program, file, "--sentinel"], {"bind": host}, host=host)
+        count = primary.info("replication")["connected_slaves"]
+        wait_for(lambda: sentinel.log().count("+slave slave") == count, "Sentinel to find the replicas")
+        return sentinel
 
     return start
 

@@ -8,6 +8,7 @@ import pytest
 
 from harness import LAPSE, run, sync, wait_for
 from harness.data import contents, fill
+from harness.group import take_over
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -156,8 +157,9 @@ def test_a_primary_that_lost_its_tail_never_reuses_its_offsets(pair):
     pair.link.stall()
     pair.primary.kill()
     last.write_bytes(synced)
-    pair.primary.start()
-    pair.primary.call("SET", "anew", "x")
+    with pair.replica.frozen():  # Or it would give the tail back.
+        pair.primary.start()
+        pair.primary.call("SET", "anew", "x")
     pair.link.cut()
     pair.link.resume()
     pair.sync()
@@ -170,14 +172,16 @@ def test_the_writes_that_a_former_primary_drops_are_set_aside(start_pair, compac
     old, new = pair.primary, pair.replica
     old.call("SET", "shared", "x")
     pair.sync()
-    new.call("REPLICAOF", "NO", "ONE")
+    pair.link.stall()
+    pair.link.cut()
     old.call("SET", "dropped", "x")
     if compacts:
         write_in_turns(old, 30)
         first = segments(old)[0]
         old.call("SAVE")
         wait_for(lambda: not first.exists())
-    old.call("REPLICAOF", "127.0.0.1", new.port)
+    with old.frozen():
+        take_over(new)
     sync(new, old)
     old.crash_and_start()
     assert old.call("KEYS", "*") == [b"shared"]

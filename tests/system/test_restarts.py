@@ -21,7 +21,8 @@ def role(node):
 
 @pytest.mark.parametrize("end", [Node.stop, Node.kill], ids=["stop", "crash"])
 @pytest.mark.parametrize("side", ["primary", "replica"])
-def test_the_replica_resumes_after_either_side_comes_back(pair, side, end):
+def test_the_replica_resumes_after_either_side_comes_back(start_pair, side, end):
+    pair = start_pair(shutdown_timeout=0)
     fill(pair.primary, 20, "before")
     pair.sync()
     assert pair.replica.call("SAVE") == "OK"
@@ -63,7 +64,7 @@ def test_a_restarted_replica_hides_due_keys_and_deletes_none(start_pair):
     wait_for(lambda: pair.replica.call("DBSIZE") == 1)
 
 
-def test_a_node_remembers_its_role_unless_a_directive_says_otherwise(start_node):
+def test_a_node_remembers_its_role_unless_a_new_directive_says_otherwise(start_node):
     primary, node = start_node(), start_node()
     primary.call("SET", "k", "v")
     node.call("REPLICAOF", "127.0.0.1", primary.port)
@@ -72,7 +73,7 @@ def test_a_node_remembers_its_role_unless_a_directive_says_otherwise(start_node)
     assert role(node) == primary.port
     assert "as the folder remembers" in node.log_of_this_run()
 
-    assert node.pipeline([("REPLICAOF", "NO", "ONE"), ("SET", "own", 1)]) == ["OK"] * 2
+    assert node.pipeline([("REPLICAOF", "NO", "ONE", "DETACH"), ("SET", "own", 1)]) == ["OK"] * 2
     node.crash_and_start()
     assert (role(node), node.call("DBSIZE")) == ("primary", 2)
 
@@ -83,6 +84,24 @@ def test_a_node_remembers_its_role_unless_a_directive_says_otherwise(start_node)
 
     node.restart(replicaof=("no", "one"))
     assert (role(node), node.call("SET", "k", "w")) == ("primary", "OK")
+
+
+def test_a_directive_from_before_a_failover_is_not_obeyed(pair):
+    assert pair.replica.pipeline([("REPLICAOF", "NO", "ONE"), ("SET", "k", "v")]) == ["OK"] * 2
+    pair.replica.crash_and_start()
+    assert (role(pair.replica), pair.replica.call("GET", "k")) == ("primary", b"v")
+    assert "staying a primary" in pair.replica.log_of_this_run()
+
+
+def test_a_directive_that_config_rewrite_wrote_is_no_news(start_node, tmp_path):
+    file = tmp_path / "lapse.conf"
+    file.touch()
+    primary, node = start_node(), start_node(file)
+    assert node.pipeline([("REPLICAOF", "127.0.0.1", primary.port), ("CONFIG", "REWRITE")]) == ["OK"] * 2
+    sync(primary, node)
+    assert node.pipeline([("REPLICAOF", "NO", "ONE"), ("SET", "k", "v")]) == ["OK"] * 2
+    node.restart()
+    assert role(node) == "primary"
 
 
 def test_a_restart_is_no_consent_to_follow_an_empty_primary(pair, start_node):

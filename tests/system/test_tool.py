@@ -266,11 +266,10 @@ class TestUp:
         group.wait_for_output(f"the node on port {group.port} died of signal 9")
         assert call(group.port + 1, "REPLICAOF", "NO", "ONE") == "OK"
         assert call(group.port + 1, "SET", "key", "x") == "OK"
-        assert call(group.port + 2, "REPLICAOF", "127.0.0.1", group.port + 1) == "OK"
         group.press_ctrl_c()
         assert group.exit_status() == 0
         output = up(port=group.port).output()
-        assert re.search(rf":{group.port} .*a second primary", output)
+        assert re.findall(r"(\w+) +redis://", output) == ["replica", "primary", "replica"]
         assert f"redis-cli -p {group.port + 1}" in output
 
     def test_data_and_roles_outlast_a_run_even_after_a_promotion(self, up):
@@ -278,7 +277,7 @@ class TestUp:
         first, second, third = range(group.port, group.port + 3)
         with Connection(first) as primary:
             assert primary.pipeline([("SET", "old", "x"), ("WAIT", 1, 0)]) == ["OK", 1]
-        assert call(second, "REPLICAOF", "NO", "ONE") == call(first, "REPLICAOF", "127.0.0.1", second) == "OK"
+        assert call(second, "REPLICAOF", "NO", "ONE") == "OK"
         assert call(second, "SET", "new", "y") == "OK"
         group.press_ctrl_c()
         assert group.exit_status() == 0

@@ -5,6 +5,8 @@
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
 #include "node/server/server.h"
+#include "node/server/shutdown.h"
+#include "node/server/waiting.h"
 
 static void reply_decimal(struct reply *reply, int64_t value) {
     char text[INTEGER_MAX_TEXT_BYTES];
@@ -42,19 +44,36 @@ static bool parse_shutdown_options(const struct call *call, unsigned *options) {
     return !((*options & SHUTDOWN_SAVE) && (*options & SHUTDOWN_NOSAVE));
 }
 
+static void begin_shutdown(struct client *client, unsigned options) {
+    struct server *server = client->server;
+    if (options & (SHUTDOWN_SAVE | SHUTDOWN_NOSAVE))
+        server->persistence.last_snapshot =
+            options & SHUTDOWN_SAVE ? LAST_SNAPSHOT_TAKEN : LAST_SNAPSHOT_SKIPPED;
+    log_line(&server->logger, LOG_NOTICE, "SHUTDOWN from %s", client->address);
+    if (options & SHUTDOWN_NOW)
+        server_stop(server);
+    else
+        shutdown_begin(server);
+}
+
+/* It never answers, unless the shutdown is aborted. */
 static void command_shutdown(struct call *call) {
     struct client *client = call->client;
+    struct server *server = client->server;
     unsigned options;
     if (!parse_shutdown_options(call, &options)) {
         reply_syntax_error(call->reply);
-    } else if (options & SHUTDOWN_ABORT) {
+    } else if ((options & SHUTDOWN_ABORT) && !server->is_draining) {
         reply_error(call->reply, "ERR No shutdown in progress.");
+    } else if (options & SHUTDOWN_ABORT) {
+        shutdown_abort(server);
+        reply_ok(call->reply);
+    } else if (client->waits_for == WAITS_FOR_REPLICAS && !server->is_draining) {
+        reply_error(call->reply, "ERR Errors trying to SHUTDOWN. Check logs.");
     } else {
-        if (options & (SHUTDOWN_SAVE | SHUTDOWN_NOSAVE))
-            client->server->persistence.last_snapshot =
-                options & SHUTDOWN_SAVE ? LAST_SNAPSHOT_TAKEN : LAST_SNAPSHOT_SKIPPED;
-        log_line(&client->server->logger, LOG_NOTICE, "SHUTDOWN from %s", client->address);
-        server_stop(client->server);
+        if (client->waits_for != WAITS_FOR_REPLICAS)
+            begin_shutdown(client, options);
+        client_wait(client, WAITS_FOR_REPLICAS, 0);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "node/config/running.h"
 #include "node/server/client.h"
 #include "node/server/commands/families.h"
+#include "node/server/role.h"
 #include "node/server/server.h"
 
 static void reply_setting(void *reply, struct bytes name, struct bytes value) {
@@ -36,6 +37,7 @@ static void config_rewrite(struct call *call) {
     struct buffer why = {0};
     if (settings_rewrite(&server->settings, &why)) {
         log_line(&server->logger, LOG_NOTICE, "saved the settings to %s", server->settings.file);
+        role_on_rewrite(server);
         reply_ok(call->reply);
     } else {
         /* Sentinel does not look at the reply, so the operator would not learn of it. */

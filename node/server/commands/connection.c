@@ -8,7 +8,7 @@
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
 #include "node/server/server.h"
-#include "replication/replication.h"
+#include "replication/group.h"
 
 static void command_ping(struct call *call) {
     if (call->argc > 2) {
@@ -136,7 +136,7 @@ static void reply_introduction(struct reply *reply, const struct client *client)
     reply_integer_pair(reply, "id", (int64_t)client->id);
     reply_text_pair(reply, "mode", "standalone");
     reply_text_pair(reply, "role",
-                    replication_is_primary(client->server->replication) ? "master" : "replica");
+                    group_service(client->server->replication) == SERVICE_READ_ONLY ? "replica" : "master");
     reply_text(reply, "modules");
     reply_array(reply, 0);
     reply_text_pair(reply, "lapse_version", LAPSE_VERSION);

@@ -7,6 +7,7 @@ extern const struct command_family admin_commands;         /* TIME, SHUTDOWN */
 extern const struct command_family client_commands;        /* CLIENT */
 extern const struct command_family config_commands;        /* CONFIG */
 extern const struct command_family connection_commands;    /* PING, HELLO, AUTH, SELECT and the like */
+extern const struct command_family failover_commands;      /* FAILOVER, LAPSE.FORGET */
 extern const struct command_family info_commands;          /* INFO */
 extern const struct command_family introspection_commands; /* COMMAND */
 extern const struct command_family position_commands;      /* LAPSE.POSITION, LAPSE.WAITFOR */

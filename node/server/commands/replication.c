@@ -104,7 +104,7 @@ static void role(struct call *call) {
 }
 
 static bool check_primary(struct call *call, const char *name) {
-    if (replication_is_primary(call->client->server->replication))
+    if (group_service(call->client->server->replication) != SERVICE_READ_ONLY)
         return true;
     if (call->client->waits_for == WAITS_FOR_REPLICAS)
         reply_error(call->reply, ERROR_DEMOTED);

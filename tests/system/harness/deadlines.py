@@ -70,10 +70,10 @@ class ExpiredEvents:
 
     def __init__(self, node):
         assert node.call("CONFIG", "SET", "notify-keyspace-events", "Ex") == "OK"
-        self._subscriber = node.connect()
-        assert self._subscriber.call("SUBSCRIBE", self.CHANNEL) == [b"subscribe", self.CHANNEL, 1]
+        self.subscriber = node.connect()
+        assert self.subscriber.call("SUBSCRIBE", self.CHANNEL) == [b"subscribe", self.CHANNEL, 1]
 
     def next_key(self):
-        kind, channel, key = self._subscriber.read()
+        kind, channel, key = self.subscriber.read()
         assert (kind, channel) == (b"message", self.CHANNEL)
         return key

@@ -28,7 +28,8 @@ def flags(directives):
 class Node:
     """One server. It keeps its port, folder and log through restarts."""
 
-    def __init__(self, command, directives, folder, clock=None, disk=None):
+    def __init__(self, command, directives, folder, clock=None, disk=None, host="127.0.0.1"):
+        self.host = host
         self.command = command
         self.directives = directives
         self.port = directives["port"] or directives["tls_port"]
@@ -115,7 +116,9 @@ class Node:
 
     def connect(self, protocol=2, *, authenticate=True, port=None, **options):
         """A new Connection, which is closed when the node stops."""
-        connection = self._opened.enter_context(Connection(port or self.port, **options))
+        connection = self._opened.enter_context(
+            Connection(port or self.port, **{"host": self.host} | options)
+        )
         if authenticate and (password := self.directives.get("requirepass")):
             assert connection.call("AUTH", password) == "OK"
         if protocol != 2:
@@ -125,7 +128,7 @@ class Node:
     def client(self, **options):
         """A new redis-py client, which is closed when the node stops. It never hides a fault by retrying."""
         defaults = {
-            "host": "127.0.0.1",
+            "host": self.host,
             "port": self.port,
             "password": self.directives.get("requirepass"),
             "socket_timeout": PATIENCE_S,
@@ -140,6 +143,11 @@ class Node:
     def pipeline(self, commands):
         self._shared = self._shared or self.connect()
         return self._shared.pipeline(commands)
+
+    def reconnected(self):
+        """For after a CLIENT KILL, such as Sentinel's: gives call() a new connection. Returns the node."""
+        self._shared = None
+        return self
 
     def info(self, *sections):
         """INFO as a dict. Numbers are converted, and a value like keys=1,expires=0 is a dict too."""
@@ -159,7 +167,8 @@ class Node:
 
     def _is_ready(self):
         assert self.process.poll() is None, f"the node did not start:\n{self.log()}"
-        return "ready to accept connections" in self.log_of_this_run().lower() and is_listening(self.port)
+        has_said_so = re.search("(?i)ready to accept connections|sentinel id is", self.log_of_this_run())
+        return has_said_so and is_listening(self.port, self.host)
 
 
 def _parse_info_value(text):
