@@ -189,6 +189,11 @@ uint64_t disk_synced_offset(const struct replication *replication) {
     return replication->disk->public_synced_offset;
 }
 
+uint64_t disk_unwritten_bytes(const struct replication *replication) {
+    uint64_t written = disk_feedable_offset(replication->disk);
+    return disk_keeps_log(replication->disk) ? backlog_end(replication->backlog) - written : 0;
+}
+
 bool disk_is_failing(const struct replication *replication) {
     return replication->disk->is_failing;
 }

@@ -57,6 +57,8 @@ void disk_set_directive(struct replication *replication, const struct disk_direc
  * the policy is always. UINT64_MAX while no log is kept. */
 uint64_t disk_safe_offset(const struct replication *replication);
 uint64_t disk_synced_offset(const struct replication *replication);
+/* Of the log, in memory and waiting for the disk. */
+uint64_t disk_unwritten_bytes(const struct replication *replication);
 /* While a write or sync has failed and is not yet made good, the host must refuse writes. */
 bool disk_is_failing(const struct replication *replication);
 

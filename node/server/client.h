@@ -15,6 +15,7 @@ enum reply_mode { REPLIES_ON, REPLIES_OFF, REPLIES_SKIP_NEXT, REPLIES_SKIP_THIS 
 enum wait_reason {
     WAITS_FOR_NOTHING,
     WAITS_FOR_UNPAUSE,
+    WAITS_FOR_LOG, /* To catch up. That needs nothing of the client, so its socket is left unread. */
     WAITS_FOR_REPLICAS,
     WAITS_FOR_POSITION,
     WAITS_FOR_KEY,

@@ -73,13 +73,20 @@ static void read_input(struct connection *connection) {
     }
 }
 
+static bool awaits_log(const struct connection *connection) {
+    return connection->client.waits_for == WAITS_FOR_LOG;
+}
+
+static bool can_read(const struct connection *connection) {
+    return connection->is_readable && !connection->has_input_ended && !awaits_log(connection);
+}
+
 void connection_receive(struct connection *connection) {
     if (UNLIKELY(!connection->is_greeted) && connection->fate == STAYS_OPEN)
         greet(connection);
     /* One that cannot run still reads: its client may not read a reply until it has sent its whole pipeline,
      * and only reading shows that a waiting client has gone. */
-    if (connection->is_greeted && connection->is_readable && !connection->has_input_ended &&
-        !connection_can_run(connection))
+    if (connection->is_greeted && can_read(connection) && !connection_can_run(connection))
         read_input(connection);
 }
 
@@ -108,9 +115,11 @@ static void send_replies(struct connection *connection) {
     connection->output_dropped += size - out->size;
 }
 
-/* A client that has shut its side still gets the replies to what it sent, unless that means waiting. */
+/* A client that has shut its side still gets the replies to what it sent, unless that means waiting for
+ * other clients. */
 static bool is_finished(const struct connection *connection) {
-    bool has_no_more = connection->has_input_ended && (!connection->has_requests || connection->is_parked);
+    bool has_no_more = connection->has_input_ended &&
+                       (!connection->has_requests || (connection->is_parked && !awaits_log(connection)));
     return connection->fate == CLOSES_NOW || ((connection->fate == CLOSES_WHEN_SENT || has_no_more) &&
                                               connection_unsent_bytes(connection) == 0);
 }
@@ -125,6 +134,6 @@ void connection_settle(struct connection *connection) {
     }
     if (is_finished(connection))
         connection_close(connection);
-    else if (connection_can_run(connection) || (connection->is_readable && !connection->has_input_ended))
+    else if (connection_can_run(connection) || can_read(connection))
         connection_schedule(connection);
 }

@@ -218,6 +218,9 @@ static void decide(struct call *call, size_t mark) {
         note_refusal(call, mark);
     else if (UNLIKELY(is_held_by_pause(client->server, flags)))
         client_wait(client, WAITS_FOR_UNPAUSE, 0);
+    else if ((flags & (COMMAND_WRITE | COMMAND_MAY_REPLICATE)) &&
+             UNLIKELY(client->server->persistence.is_log_behind))
+        client_wait(client, WAITS_FOR_LOG, 0);
     else if (UNLIKELY(client->transaction != NULL) && !(call->command->flags & COMMAND_NOT_QUEUED))
         transaction_queue(call);
     else

@@ -7,11 +7,13 @@
 #include "node/server/role.h"
 #include "node/server/server.h"
 #include "node/server/waiting.h"
+#include "replication/replication.h"
 
 enum {
     /* For so long, clients wait for the load rather than hear of it. */
     LOADING_GRACE_MS = 250,
     SNAPSHOT_RETRY_MS = 5000,
+    MAX_UNWRITTEN_BYTES = 32 << 20,
 };
 
 static struct disk_settings disk_settings_of(const struct settings *settings) {
@@ -111,6 +113,9 @@ void persistence_update_ban(struct server *server) {
         persistence->ban = BAN_SNAPSHOT_FAILED;
     else
         persistence->ban = BAN_NONE;
+    persistence->is_log_behind = persistence->ban != BAN_LOG_FAILING &&
+                                 replication_is_primary(server->replication) &&
+                                 disk_unwritten_bytes(server->replication) > MAX_UNWRITTEN_BYTES;
 }
 
 struct disk_status persistence_status(struct server *server) {

@@ -18,6 +18,7 @@ enum last_snapshot { LAST_SNAPSHOT_BY_DEFAULT, LAST_SNAPSHOT_TAKEN, LAST_SNAPSHO
 struct persistence {
     bool is_open, is_loading, has_load_failed;
     enum write_ban ban; /* Looked up whenever the lock is taken exclusively, and not for each write. */
+    bool is_log_behind; /* Likewise. Writes wait, so that a slow disk costs bounded memory. */
     enum last_snapshot last_snapshot;
     uint64_t grace_ends_ms; /* The end of the pause that hides a brief load. */
 

@@ -99,6 +99,7 @@ static void progressed(void *server) {
     holds_wake_all(server);
     waiting_wake_all(server, WAITS_FOR_REPLICAS);
     waiting_wake_all(server, WAITS_FOR_POSITION);
+    waiting_wake_all(server, WAITS_FOR_LOG);
 }
 
 static void service_changed(void *server) {

@@ -15,6 +15,8 @@ void waiting_end(struct connection *connection) {
     connection->loop->waiting_counts[reason]--;
     connection->client.waits_for = WAITS_FOR_NOTHING;
     event_del(connection->timer);
+    if (reason == WAITS_FOR_LOG && !connection->has_input_ended)
+        event_add(connection->read_event, NULL);
 }
 
 static void begin(struct connection *connection, enum wait_reason reason, uint64_t timeout_ms) {
@@ -22,6 +24,8 @@ static void begin(struct connection *connection, enum wait_reason reason, uint64
     TAILQ_INSERT_TAIL(&connection->loop->waiting[reason], connection, in_waiting);
     connection->loop->waiting_counts[reason]++;
     connection->client.waits_for = reason;
+    if (reason == WAITS_FOR_LOG)
+        event_del(connection->read_event);
     connection->wait_ends_ms = timeout_ms > 0 ? steady_ms() + timeout_ms : UINT64_MAX;
 }
 

@@ -1,6 +1,8 @@
 """A disk that is slow, full or broken."""
 
 import select
+import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -29,6 +31,26 @@ def test_a_slow_disk_delays_the_reply_to_a_write_and_nothing_else(start_node, po
         assert node.info("persistence")["loading"] == 0
         assert is_silent(writer)
     assert writer.read() == "OK"
+
+
+def test_a_slow_disk_makes_a_pipeline_wait_rather_than_fill_the_memory(start_node):
+    node = start_node(faulty=True)
+    writer = node.connect()
+    megabyte = 1 << 20
+
+    def send_all_and_shut():
+        for _ in range(60):
+            writer.send("SET", "k", bytes(megabyte))
+        writer.socket.shutdown(socket.SHUT_WR)
+
+    with ThreadPoolExecutor() as pool, node.disk.fault("holds_writes"):
+        pool.submit(send_all_and_shut)
+        wait_for(lambda: node.info("clients")["blocked_clients"] == 1, "the writer to wait")
+        assert is_silent(writer)
+        assert node.info("persistence")["aof_buffer_length"] < 35 * megabyte
+        assert node.info("stats")["total_net_input_bytes"] < 36 * megabyte
+        assert node.call("STRLEN", "k") == megabyte
+    assert writer.read_until_closed() == b"+OK\r\n" * 60
 
 
 def test_a_slow_sync_delays_only_save_under_everysec(start_node):

@@ -111,7 +111,8 @@ static void command_unpause(struct call *call) {
 
 /* With no error, the client gets the reply that its timeout would have brought. */
 static bool unblock(struct client *client, const char *error) {
-    if (client == NULL || !client_is_waiting(client) || client->waits_for == WAITS_FOR_UNPAUSE)
+    if (client == NULL || !client_is_waiting(client) || client->waits_for == WAITS_FOR_UNPAUSE ||
+        client->waits_for == WAITS_FOR_LOG)
         return false;
     struct reply reply = answer_for(client);
     if (error != NULL)
