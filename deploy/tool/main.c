@@ -6,7 +6,8 @@
 #include "deploy/tool/complain.h"
 #include "deploy/tool/subcommand.h"
 
-static const struct subcommand *const subcommands[] = {&up_subcommand, &certs_subcommand, &log_subcommand};
+static const struct subcommand *const subcommands[] = {&up_subcommand, &certs_subcommand, &check_subcommand,
+                                                       &log_subcommand};
 
 static void print_overview(FILE *stream) {
     fputs("Usage: lapse COMMAND [ARGUMENT...]\n"
@@ -37,7 +38,7 @@ static int run(const struct subcommand *subcommand, int argc, char **argv) {
     int status = subcommand->run(argc, argv);
     if (status == EXIT_USAGE)
         print_usage(stderr, subcommand);
-    return status;
+    return status == COULD_NOT_RUN ? EXIT_USAGE : status;
 }
 
 int main(int argc, char **argv) {

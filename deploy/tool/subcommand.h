@@ -3,6 +3,8 @@
 
 /* Beside EXIT_SUCCESS and EXIT_FAILURE: the command line was wrong, and nothing was done. */
 enum { EXIT_USAGE = 2 };
+/* The command line was right, but there is no verdict. The process exits with EXIT_USAGE all the same. */
+enum { COULD_NOT_RUN = -1 };
 
 struct subcommand {
     const char *name, *arguments, *summary, *details;
@@ -10,4 +12,4 @@ struct subcommand {
     int (*run)(int argc, char **argv);
 };
 
-extern const struct subcommand certs_subcommand, log_subcommand, up_subcommand;
+extern const struct subcommand certs_subcommand, check_subcommand, log_subcommand, up_subcommand;

@@ -5,40 +5,31 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "deploy/tool/address.h"
 #include "deploy/tool/certificate_folder.h"
 #include "deploy/tool/complain.h"
 #include "deploy/tool/group.h"
+#include "deploy/tool/option.h"
 #include "deploy/tool/subcommand.h"
-#include "node/base/integer.h"
 
-enum { MAX_PORT = 65535, MAX_REPLICAS = 64 };
+enum { MAX_REPLICAS = 64 };
 
 struct options {
     int port, replica_count;
     const char *folder;
 };
 
-static bool parse_number(const char *option, const char *text, int least, int most, int *number) {
-    int64_t value;
-    if (!integer_parse(bytes_from_text(text), &value) || value < least || value > most)
-        return complain("%s takes a number from %d to %d, not \"%s\"", option, least, most, text);
-    *number = (int)value;
-    return true;
-}
-
 static bool take_option(struct options *options, int letter, const char *argument) {
     switch (letter) {
     case 'p':
-        return parse_number("--port", optarg, 1, MAX_PORT, &options->port);
+        return option_number("--port", optarg, 1, MAX_PORT, &options->port);
     case 'r':
-        return parse_number("--replicas", optarg, 0, MAX_REPLICAS, &options->replica_count);
+        return option_number("--replicas", optarg, 0, MAX_REPLICAS, &options->replica_count);
     case 'd':
         options->folder = optarg;
         return optarg[0] != '\0' || complain("--dir needs a value");
-    case ':':
-        return complain("%s needs a value", argument);
     default:
-        return complain("unknown option \"%s\"", argument);
+        return option_refuse(letter, argument);
     }
 }
 

@@ -1,0 +1,39 @@
+#include "deploy/tool/address.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "node/base/integer.h"
+
+static bool is_host(struct bytes host) {
+    for (size_t i = 0; i < host.size; i++)
+        if (!isalnum((unsigned char)host.data[i]) && memchr(".-_:%", host.data[i], 5) == NULL)
+            return false;
+    return host.size > 0 && host.size <= MAX_HOST_BYTES;
+}
+
+bool address_make(struct address *address, struct bytes host, struct bytes port) {
+    int64_t number;
+    if (!is_host(host) || !integer_parse(port, &number) || number < 1 || number > MAX_PORT)
+        return false;
+    *address = (struct address){0};
+    memcpy(address->host, host.data, host.size);
+    memcpy(address->port, port.data, port.size);
+    snprintf(address->text, sizeof address->text, strchr(address->host, ':') ? "[%.*s]:%d" : "%.*s:%d",
+             (int)host.size, host.data, (int)number);
+    return true;
+}
+
+bool address_parse(struct address *address, const char *text) {
+    const char *colon = strrchr(text, ':');
+    if (colon == NULL)
+        return false;
+    struct bytes host = {text, (size_t)(colon - text)};
+    if (host.size >= 2 && text[0] == '[' && colon[-1] == ']')
+        host = (struct bytes){text + 1, host.size - 2};
+    return address_make(address, host, bytes_from_text(colon + 1));
+}
+
+bool address_equal(const struct address *a, const struct address *b) {
+    return strcmp(a->text, b->text) == 0;
+}

@@ -1,0 +1,24 @@
+#include "deploy/tool/info.h"
+
+static struct bytes find(struct bytes list, const char *name, char after_name, char separator) {
+    size_t name_size = strlen(name);
+    for (const char *item = list.data, *end = list.data + list.size; item < end;) {
+        const char *next = memchr(item, separator, (size_t)(end - item));
+        size_t size = (size_t)((next != NULL ? next : end) - item);
+        if (size > name_size && memcmp(item, name, name_size) == 0 && item[name_size] == after_name)
+            return (struct bytes){item + name_size + 1, size - name_size - 1};
+        item = next != NULL ? next + 1 : end;
+    }
+    return BYTES("");
+}
+
+struct bytes info_field(struct bytes info, const char *name) {
+    struct bytes value = find(info, name, ':', '\n');
+    if (value.size > 0 && value.data[value.size - 1] == '\r')
+        value.size--;
+    return value;
+}
+
+struct bytes info_part(struct bytes field, const char *name) {
+    return find(field, name, '=', ',');
+}
