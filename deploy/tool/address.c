@@ -7,7 +7,8 @@
 
 static bool is_host(struct bytes host) {
     for (size_t i = 0; i < host.size; i++)
-        if (!isalnum((unsigned char)host.data[i]) && memchr(".-_:%", host.data[i], 5) == NULL)
+        if (!isalnum((unsigned char)host.data[i]) &&
+            (host.data[i] == 0 || strchr(".-_:%", host.data[i]) == NULL))
             return false;
     return host.size > 0 && host.size <= MAX_HOST_BYTES;
 }

@@ -85,7 +85,9 @@ def start_redis_pair(start_oracle, start_server, start_relay, oracle_program, sk
         clock = skew.SkewedClock(skew_library, tmp_path / "skew", skew_ms)
         replica = start_server([oracle_program], directives, clock)
         # After a full sync, Redis streams nothing until the replica's first acknowledgement.
-        wait_for(lambda: primary.pipeline([("SET", "k", 1), ("WAIT", 1, 100)])[1] == 1, "the replica")
+        sync(primary, replica)
+        primary.call("SET", "streamed", 1)
+        wait_for(lambda: replica.call("EXISTS", "streamed") == 1, "the replica")
         return primary, replica, link
 
     return start

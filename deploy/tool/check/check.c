@@ -9,22 +9,29 @@
 #include "deploy/tool/complain.h"
 #include "deploy/tool/subcommand.h"
 
-static bool write_page(FILE *file, const char *name, const struct history *history,
-                       const struct verdict *verdict) {
-    struct buffer page = {0};
-    report_html(&page, history, verdict);
-    bool is_written = fwrite(page.data, 1, page.size, file) == page.size && fflush(file) == 0;
-    buffer_release(&page);
+static bool write_file(const char *name, const char *mode, struct bytes content) {
+    FILE *file = fopen(name, mode);
+    bool is_written = file != NULL && fwrite(content.data, 1, content.size, file) == content.size;
+    if (file != NULL && fclose(file) != 0)
+        is_written = false;
     return is_written || complain("could not write %s: %s", name, strerror(errno));
 }
 
-static int report(const struct check_options *options, struct history *history, FILE *page) {
+static bool write_page(const char *name, const struct history *history, const struct verdict *verdict) {
+    struct buffer page = {0};
+    report_html(&page, history, verdict);
+    bool is_written = write_file(name, "we", buffer_bytes(&page));
+    buffer_release(&page);
+    return is_written;
+}
+
+static int report(const struct check_options *options, struct history *history) {
     struct verdict *verdict = judge(history);
     if (history->last_batch != 0 && verdict->awaited_events == 0)
         history_omit(history,
                      "Missing events: no key both fell due and was listened for on the last primary.");
     bool is_clean = verdict_anomaly_count(verdict) == 0;
-    bool is_written = page == NULL || write_page(page, options->report_file, history, verdict);
+    bool is_written = options->report_file == NULL || write_page(options->report_file, history, verdict);
     if (options->is_controlled)
         printf("verdict %s anomalies=%" PRIu64 " lost_writes=%" PRIu64 " downtime_ms=%" PRId64
                " failovers=%" PRIu64 " omissions=%zu audited=%d\n",
@@ -40,17 +47,12 @@ static int report(const struct check_options *options, struct history *history, 
 }
 
 static int check(const struct check_options *options) {
-    /* Opened first, so that a wrong name does not cost a whole run. */
-    FILE *page = NULL;
-    if (options->report_file != NULL && (page = fopen(options->report_file, "we")) == NULL) {
-        complain("could not write %s: %s", options->report_file, strerror(errno));
+    /* Tried first, so that a wrong name does not cost a whole run. */
+    if (options->report_file != NULL && !write_file(options->report_file, "ae", BYTES("")))
         return COULD_NOT_RUN;
-    }
     struct run *run = run_create(options);
-    int status = conduct(run) ? report(options, &run->history, page) : COULD_NOT_RUN;
+    int status = conduct(run) ? report(options, &run->history) : COULD_NOT_RUN;
     run_destroy(run);
-    if (page != NULL)
-        fclose(page);
     return status;
 }
 

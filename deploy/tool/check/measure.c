@@ -16,18 +16,32 @@ void measure_expiry_lag(struct verdict *verdict, int64_t at_us, int64_t lag_us) 
     add_lag(&verdict->expiry_lag_us, &verdict_slice(verdict, at_us)->expiry_lag_us, lag_us);
 }
 
-/* The age of the oldest acknowledged write that the node lacked. */
+static uint32_t last_batch_sent_by(const struct history *history, int64_t at_us) {
+    uint32_t low = 1, high = history_batch_count(history);
+    while (low < high) {
+        uint32_t middle = high - (high - low) / 2;
+        if (history_batch(history, middle)->sent_us <= at_us)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+/* The age of the oldest acknowledged batch of the present term that the node lacked. */
 static void measure_replication_lag(const struct history *history, struct verdict *verdict,
                                     const struct operation *read) {
-    if (read->batch == 0 || read->batch > history_batch_count(history))
+    uint32_t newest = last_batch_sent_by(history, read->sent_us);
+    const struct batch *present = history_batch(history, newest);
+    if (present->node == read->node || (read->batch != 0 && read->batch < present->term))
         return;
-    const struct batch *applied = history_batch(history, read->batch);
-    if (applied->node == read->node)
-        return;
-    const struct batch *next = read->batch < history_batch_count(history) ? applied + 1 : NULL;
-    bool lacks_next = next != NULL && next->term == applied->term && next->is_acknowledged;
-    add_lag(&verdict->replication_lag_us, &verdict_slice(verdict, read->sent_us)->replication_lag_us,
-            lacks_next ? read->sent_us - next->received_us : 0);
+    int64_t lag_us = 0;
+    if (read->batch < newest) {
+        const struct batch *lacked =
+            history_batch(history, read->batch != 0 ? read->batch + 1 : present->term);
+        lag_us = lacked->is_acknowledged ? read->sent_us - lacked->received_us : 0;
+    }
+    add_lag(&verdict->replication_lag_us, &verdict_slice(verdict, read->sent_us)->replication_lag_us, lag_us);
 }
 
 static void measure_operation(const struct history *history, struct verdict *verdict,

@@ -28,6 +28,8 @@ static const char head[] =
     ".tiles b{display:block;font-size:24px}\n"
     ".checks{columns:2 300px;list-style:none;padding:0}\n"
     "table{border-collapse:collapse;width:100%;font:13px/1.5 ui-monospace,monospace}\n"
+    "table{table-layout:fixed;min-width:760px;overflow-wrap:anywhere}\n"
+    "th:nth-child(-n+2){width:15%}th:nth-child(3){width:38%}\n"
     "th{text-align:left;font:13px system-ui,sans-serif}td,th{padding:3px 14px 3px 0;vertical-align:top}\n"
     "tbody{border-top:1px solid var(--rule)}td:first-child{white-space:nowrap}\n"
     "svg{width:100%;min-width:760px;font-size:12px;fill:var(--ink)}svg "

@@ -159,25 +159,44 @@ static void draw_fault_bands(const struct canvas *canvas) {
         draw_span(canvas, "band", fault->at_us, canvas->history->end_us, 0, height, "fault");
 }
 
-/* Labels go in the first row that has room, upwards from the lanes. Returns how many rows they took. */
-static int draw_marks(const struct canvas *canvas) {
+struct label {
+    double x;
+    bool goes_left;
+    int row;
+};
+
+/* A label that would overlap an earlier one goes below it, so that its line does not cross that one. */
+static struct label place_label(const struct canvas *canvas, const struct mark *mark, double *taken_until) {
+    double x = x_of(canvas, mark->at_us), width = (double)(strlen(mark->text) * LETTER_WIDTH + 8);
+    struct label label = {.x = x, .goes_left = x + width > WIDTH};
+    for (int row = 0; row < MAX_MARK_ROWS; row++)
+        if (taken_until[row] > (label.goes_left ? x - width : x))
+            label.row = (row + 1) % MAX_MARK_ROWS;
+    taken_until[label.row] = label.goes_left ? x : x + width;
+    return label;
+}
+
+static int count_label_rows(const struct canvas *canvas) {
     double taken_until[MAX_MARK_ROWS] = {0};
     int rows = 0;
     FOR_EACH (const struct mark, mark, &canvas->history->marks) {
-        double x = x_of(canvas, mark->at_us), width = (double)(strlen(mark->text) * LETTER_WIDTH + 8);
-        bool goes_left = x + width > WIDTH;
-        int row = 0;
-        while (row < MAX_MARK_ROWS - 1 && taken_until[row] > (goes_left ? x - width : x))
-            row++;
-        taken_until[row] = goes_left ? x : x + width;
+        int row = place_label(canvas, mark, taken_until).row;
         rows = row >= rows ? row + 1 : rows;
-        char style[32];
-        snprintf(style, sizeof style, "mark %s", mark_name(mark->kind));
-        int y = -row * MARK_HEIGHT - 4;
-        draw_line(canvas->out, style, x, y - 11, x, canvas->bottom);
-        draw_text(canvas->out, style, goes_left ? x - 5 : x + 5, y, goes_left ? "end" : "start", mark->text);
     }
     return rows;
+}
+
+static void draw_marks(const struct canvas *canvas, int top) {
+    double taken_until[MAX_MARK_ROWS] = {0};
+    FOR_EACH (const struct mark, mark, &canvas->history->marks) {
+        struct label label = place_label(canvas, mark, taken_until);
+        char style[32];
+        snprintf(style, sizeof style, "mark %s", mark_name(mark->kind));
+        int y = top + (label.row + 1) * MARK_HEIGHT - 4;
+        draw_line(canvas->out, style, label.x, y - 11, label.x, canvas->bottom);
+        draw_text(canvas->out, style, label.x + (label.goes_left ? -5 : 5), y,
+                  label.goes_left ? "end" : "start", mark->text);
+    }
 }
 
 void report_timeline(struct buffer *out, const struct history *history, const struct verdict *verdict) {
@@ -197,7 +216,8 @@ void report_timeline(struct buffer *out, const struct history *history, const st
     if (x_of(&canvas, history->workload_end_us) < RIGHT - 60)
         draw_text(&drawing, "soft", x_of(&canvas, history->workload_end_us) + 9, canvas.charts_top + 40,
                   "start", "settling");
-    int marks_height = draw_marks(&canvas) * MARK_HEIGHT;
+    int marks_height = count_label_rows(&canvas) * MARK_HEIGHT;
+    draw_marks(&canvas, -marks_height);
     buffer_printf(out,
                   "<svg viewBox='0 %d %d %d' role=img aria-label='Roles, faults, throughput, lag and "
                   "anomalies'>\n%s</svg>\n",

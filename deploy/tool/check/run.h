@@ -74,8 +74,8 @@ void run_record(struct run *run, const struct operation *operations, size_t coun
 /* Notes how an attempt to talk to a server ended. */
 void contact_note(struct contact *contact, const struct connection *connection);
 
-/* Each is a thread's body. */
-void *observer_run(void *contact);
-void *listener_run(void *contact);
-void *sentinel_run(void *contact);
-void *writer_run(void *run);
+/* Threads' bodies. The writer takes the run, and the others a contact. */
+void *observer_run(void *argument);
+void *listener_run(void *argument);
+void *sentinel_run(void *argument);
+void *writer_run(void *argument);

@@ -13,8 +13,8 @@ static const struct {
     [REPLICA_DELETED] = {"replica_deleted", "Deleted by a replica itself"},
     [NODES_DIFFER] = {"nodes_differ", "Nodes differ after the same writes"},
     [WRITE_LOST] = {"write_lost", "Acknowledged write lost"},
-    [EVENT_MISSING] = {"event_missing", "No expired event"},
-    [EVENT_DOUBLED] = {"event_doubled", "Two expired events"},
+    [EVENT_MISSING] = {"event_missing", "Missing expired event"},
+    [EVENT_DOUBLED] = {"event_doubled", "Doubled expired event"},
 };
 
 const char *anomaly_name(enum anomaly_kind kind) {

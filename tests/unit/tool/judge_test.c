@@ -168,6 +168,9 @@ static void a_stale_replica_is_only_lag(void **state) {
     story_read(story, 702, B, 2, 2)->is_lag_sample = true;
     assert_int_equal(story_judge(story), 0);
     assert_int_equal(story->verdict->replication_lag_us.max, 500 * US_PER_MS);
+    story_read(story, 802, C, 0, NIL)->is_lag_sample = true; /* It has nothing at all of this term. */
+    assert_int_equal(story_judge(story), 0);
+    assert_int_equal(story->verdict->replication_lag_us.max, 800 * US_PER_MS);
 }
 
 static void a_late_event_is_only_lag(void **state) {
