@@ -80,7 +80,7 @@ struct history {
     } nodes[MAX_NODES];
     size_t node_count;
     uint32_t key_count;
-    /* Arrays of the structs above. Writes, role changes and marks are in the order that they happened. */
+    /* Arrays of the structs above. Writes, marks and each node's role changes are in order. */
     struct buffer operations, batches, subscriptions, role_changes, marks;
     struct buffer omissions; /* Of struct note: what could not be checked or undone, and why. */
     int64_t workload_end_us, end_us;

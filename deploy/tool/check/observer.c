@@ -13,6 +13,7 @@ struct observer {
     int node;
     struct connection connection;
     struct random random;
+    int64_t answered_us; /* When the node last told its role. */
 };
 
 static void name_software(struct run *run, int node, struct bytes info) {
@@ -34,15 +35,14 @@ static enum role role_in(struct bytes info) {
     return bytes_is_word(info_field(info, "master_link_status"), "up") ? ROLE_REPLICA : ROLE_UNLINKED_REPLICA;
 }
 
-static void set_role(struct run *run, int index, enum role role) {
+static void set_role(struct run *run, int index, enum role role, int64_t since_us) {
     struct node *node = &run->nodes[index];
     if (role == node->role)
         return;
-    int64_t now_us = run_now_us(run);
-    node->promoted_us = role == ROLE_PRIMARY && node->role != ROLE_UNREACHABLE ? now_us : 0;
+    node->promoted_us = role == ROLE_PRIMARY && node->role != ROLE_UNREACHABLE ? since_us : 0;
     node->role = role;
     *BUFFER_PUSH(&run->history.role_changes, struct role_change) =
-        (struct role_change){now_us, (uint8_t)index, (uint8_t)role};
+        (struct role_change){since_us, (uint8_t)index, (uint8_t)role};
 }
 
 static void meet_neighbours(struct run *run, int index, struct bytes info) {
@@ -71,7 +71,11 @@ static void ask_role(struct observer *observer) {
     const redisReply *info = connection_expect(connection, REDIS_REPLY_STRING);
     run_lock(run);
     contact_note(&run->nodes[observer->node].contact, connection);
-    set_role(run, observer->node, info != NULL ? role_in(reply_bytes(info)) : ROLE_UNREACHABLE);
+    /* Silence takes a while to notice, so it counts from the last answer. */
+    if (info != NULL)
+        observer->answered_us = run_now_us(run);
+    set_role(run, observer->node, info != NULL ? role_in(reply_bytes(info)) : ROLE_UNREACHABLE,
+             observer->answered_us);
     if (info != NULL && is_new) {
         run->nodes[observer->node].peer = connection->peer;
         name_software(run, observer->node, reply_bytes(info));
