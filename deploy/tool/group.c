@@ -132,8 +132,9 @@ static void watch(struct group *group) {
 static void stop(struct group *group, struct child *node) {
     if (node->pid == 0)
         return;
+    /* It may have been suspended. Sent second, this could undo the stop that LeakSanitizer awaits. */
+    child_signal(node, SIGCONT);
     child_signal(node, SIGTERM);
-    child_signal(node, SIGCONT); /* It may have been suspended. */
     time_t deadline = steady_seconds() + STOP_PATIENCE_SECONDS;
     while (!child_reap(node)) {
         if (steady_seconds() > deadline)
