@@ -6,7 +6,8 @@ build=$(realpath -m "${LAPSE_BUILD:-$root/build}")
 venv=$root/build/venv
 
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev
-                libevent-dev libssl-dev libxxhash-dev libjemalloc-dev libhiredis-dev)
+                libevent-dev libssl-dev libxxhash-dev libjemalloc-dev libhiredis-dev
+                liblua5.1-0-dev lua-cjson-dev lua-bitop-dev)
 # redis-tools holds the real Redis that tests compare with. Unlike redis-server, it starts no service.
 test_packages=(libcmocka-dev python3-venv redis-tools openssl iproute2)
 

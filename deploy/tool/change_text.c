@@ -31,6 +31,8 @@ static const struct {
     [CHANGE_HASH_PUT] = {"hash-put", "deadline"},
     [CHANGE_HASH_SET_DEADLINE] = {"hash-set-deadline", "deadline"},
     [CHANGE_HASH_REMOVE] = {"hash-remove", NULL},
+    [CHANGE_LIBRARY_PUT] = {"library-put", NULL},
+    [CHANGE_LIBRARY_REMOVE] = {"library-remove", NULL},
 };
 static_assert(COUNT_OF(kinds) == CHANGE_KIND_COUNT, "every kind of change has a name");
 

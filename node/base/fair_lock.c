@@ -23,7 +23,7 @@ static uint64_t step_of(enum lock_mode mode) {
 }
 
 /* A writer waits for all who came before it, and a reader only for the writers. */
-static bool is_called(const struct fair_lock *lock, enum lock_mode mode, uint64_t ticket) {
+bool fair_lock_is_called(const struct fair_lock *lock, enum lock_mode mode, uint64_t ticket) {
     uint64_t awaited = mode == LOCK_EXCLUSIVE ? UINT64_MAX : UINT32_MAX;
     return ((lock->departed ^ ticket) & awaited) == 0;
 }
@@ -38,16 +38,23 @@ void fair_lock_destroy(struct fair_lock *lock) {
     free(lock);
 }
 
+uint64_t fair_lock_take_ticket(struct fair_lock *lock, enum lock_mode mode) {
+    return atomic_fetch_add(&lock->arrived, step_of(mode));
+}
+
 void fair_lock_acquire(struct fair_lock *lock, enum lock_mode mode) {
-    uint64_t ticket = atomic_fetch_add(&lock->arrived, step_of(mode));
+    fair_lock_wait(lock, mode, fair_lock_take_ticket(lock, mode));
+}
+
+void fair_lock_wait(struct fair_lock *lock, enum lock_mode mode, uint64_t ticket) {
     for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
-        if (is_called(lock, mode, ticket))
+        if (fair_lock_is_called(lock, mode, ticket))
             return;
         sched_yield();
     }
     pthread_mutex_lock(&lock->mutex);
     lock->sleepers++;
-    while (!is_called(lock, mode, ticket))
+    while (!fair_lock_is_called(lock, mode, ticket))
         pthread_cond_wait(&lock->departure, &lock->mutex);
     lock->sleepers--;
     pthread_mutex_unlock(&lock->mutex);

@@ -43,6 +43,8 @@ enum command_flags {
     COMMAND_NOT_QUEUED = 1 << 18,    /* Runs at once inside MULTI. */
     COMMAND_SUBSCRIBED = 1 << 19,    /* Allowed to a RESP2 subscriber. */
     COMMAND_BRIEF = 1 << 20,         /* Like a fast command, too short to be worth reading the clock after. */
+    COMMAND_SCRIPT = 1 << 26,        /* Runs a script, which decides its other flags. */
+    COMMAND_MAY_WRITE = 1 << 27,     /* Of a script that does not say: it is refused at its first write. */
 };
 
 /* The ACL categories that do not follow from the flags. */
@@ -58,6 +60,7 @@ enum command_class {
     CLASS_HASH = 1 << 8,
     CLASS_BITMAP = 1 << 9,
     CLASS_BLOCKING = 1 << 10,
+    CLASS_SCRIPTING = 1 << 11,
 };
 
 /* The arguments that are keys. First is 0 if none is; a negative last counts from the end. */

@@ -89,6 +89,8 @@ struct settings {
     int64_t hz;
     unsigned notify_keyspace_events; /* Of enum event_class. */
 
+    int64_t busy_reply_threshold, lua_memory_limit;
+
     bool appendonly, stop_writes_on_bgsave_error;
     enum append_fsync appendfsync;
     int64_t auto_aof_rewrite_percentage, auto_aof_rewrite_min_size;

@@ -91,6 +91,13 @@ static const struct setting table[] = {
     LIVE("notify-keyspace-events", notify_keyspace_events, events, "",
         "Keyspace events to publish, in Redis's letters, such as Ex."),
 
+    LIVE("busy-reply-threshold", busy_reply_threshold, integer, "5000",
+        "Milliseconds that a script may run before other clients get BUSY; 0 for never.",
+        RANGE(0, INT64_MAX), .alias = "lua-time-limit"),
+    LIVE("lua-memory-limit", lua_memory_limit, memory, "1gb",
+        "Memory that one Lua interpreter may take, and the largest reply to or from a script.",
+        RANGE(MEGABYTE, INT64_MAX)),
+
     LIVE("appendonly", appendonly, boolean, "yes",
         "Keep the log on disk."),
     LIVE("appendfsync", appendfsync, choice, "everysec",
@@ -198,7 +205,6 @@ static const struct setting table[] = {
     INERT("availability-zone", text, ""),
     INERT("bgsave-cpulist", text, "", .alias = "bgsave_cpulist"),
     INERT("bio-cpulist", text, "", .alias = "bio_cpulist"),
-    INERT("busy-reply-threshold", integer, "5000", .alias = "lua-time-limit"),
     INERT("cluster-config-file", text, "nodes.conf"), INERT("cluster-node-timeout", integer, "15000"),
     INERT("cluster-require-full-coverage", boolean, "yes"),
     INERT("commandlog-execution-slower-than", integer, "10000"),

@@ -3,6 +3,7 @@
 #include "node/server/blocking.h"
 #include "node/server/evictor.h"
 #include "node/server/expirer.h"
+#include "node/server/loop.h"
 #include "node/server/server.h"
 #include "node/server/tracking/tracking.h"
 #include "node/store/store.h"
@@ -30,8 +31,23 @@ void server_commit(struct server *server) {
     mark_next_record(server);
 }
 
+/* A loop lets go of its baton meanwhile, in case the wait is for a script that does not end. */
+static void wait_for_lock(struct server *server, enum lock_mode mode, uint64_t ticket) {
+    struct loop *own = NULL;
+    for (size_t i = 0; i < server->loop_count && own == NULL; i++)
+        if (pthread_equal(pthread_self(), server->loops[i]->thread))
+            own = server->loops[i];
+    if (own != NULL)
+        pthread_mutex_unlock(&own->baton);
+    fair_lock_wait(server->lock, mode, ticket);
+    if (own != NULL)
+        pthread_mutex_lock(&own->baton);
+}
+
 void server_lock(struct server *server, enum lock_mode mode) {
-    fair_lock_acquire(server->lock, mode);
+    uint64_t ticket = fair_lock_take_ticket(server->lock, mode);
+    if (!fair_lock_is_called(server->lock, mode, ticket))
+        wait_for_lock(server, mode, ticket);
     if (mode == LOCK_EXCLUSIVE) {
         server_follow_role(server);
         persistence_update_ban(server);
@@ -57,5 +73,5 @@ bool server_may_expire(const struct server *server) {
     enum service service = group_service(server->replication);
     return (service == SERVICE_FULL || service == SERVICE_SHORT_OF_REPLICAS) &&
            server->pause == PAUSE_NOTHING && !server->is_draining && !server->persistence.is_loading &&
-           server->persistence.ban == BAN_NONE;
+           server->persistence.ban == BAN_NONE && !server->is_standing_in;
 }

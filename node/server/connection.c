@@ -16,6 +16,7 @@
 #include "node/server/pushes.h"
 #include "node/server/replication_host.h"
 #include "node/server/server.h"
+#include "node/server/stand_in.h"
 #include "node/server/tracking/tracking.h"
 #include "node/server/transaction.h"
 #include "node/server/waiting.h"
@@ -59,7 +60,6 @@ static void on_event(evutil_socket_t socket, short what, void *argument) {
 }
 
 static bool enrol(struct server *server, struct client *client) {
-    server_lock(server, LOCK_SHARED);
     pthread_mutex_lock(&server->clients_mutex);
     bool has_room = server->client_count < server->limits->max_clients;
     if (has_room) {
@@ -69,7 +69,6 @@ static bool enrol(struct server *server, struct client *client) {
         server->client_count++;
     }
     pthread_mutex_unlock(&server->clients_mutex);
-    server_unlock(server, LOCK_SHARED);
     return has_room;
 }
 
@@ -126,20 +125,32 @@ void client_quit(struct client *client) {
         client->connection->fate = CLOSES_WHEN_SENT;
 }
 
-void connection_close(struct connection *connection) {
+static void withdraw(struct connection *connection) {
     struct client *client = &connection->client;
     struct server *server = client->server;
-    connection->fate = CLOSES_NOW;
-    server_lock(server, LOCK_EXCLUSIVE);
     blocking_forget(client);
     waiting_end(connection);
     client_drop_state(client);
     tracking_break_redirects(client);
     TAILQ_REMOVE(&server->clients, client, in_server);
     server->client_count--;
-    server_unlock(server, LOCK_EXCLUSIVE);
+}
 
-    pushes_deliver(connection->loop);
+void connection_close(struct connection *connection) {
+    struct client *client = &connection->client;
+    struct server *server = client->server;
+    connection->fate = CLOSES_NOW;
+    if (!server->is_standing_in) {
+        server_lock(server, LOCK_EXCLUSIVE);
+        withdraw(connection);
+        server_unlock(server, LOCK_EXCLUSIVE);
+        pushes_deliver(connection->loop);
+    } else if (stand_in_defers_close(connection)) {
+        return;
+    } else {
+        withdraw(connection);
+    }
+
     connection_unschedule(connection);
     holds_release(connection);
     connection_release_buffers(connection);

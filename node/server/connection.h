@@ -43,7 +43,8 @@ struct connection {
     _Atomic size_t shown_input_bytes, shown_output_bytes, counted_bytes;
 };
 
-/* Takes over an accepted socket, or turns it away if there are too many. */
+/* Takes over an accepted socket, or turns it away if there are too many. Needs the server's lock in either
+ * way. */
 void connection_open(struct loop *loop, int socket, bool is_on_tls_port);
 /* Frees it. Without the server's lock, and not while it is in a turn. */
 void connection_close(struct connection *connection);

@@ -9,6 +9,7 @@
 #include "node/server/connection.h"
 #include "node/server/evictor.h"
 #include "node/server/read_guard.h"
+#include "node/server/scripts.h"
 #include "node/server/server.h"
 #include "node/server/tracking/tracker.h"
 #include "node/server/tracking/tracking.h"
@@ -18,6 +19,8 @@
 #include "replication/group.h"
 #include "replication/replication.h"
 
+#define ERROR_OOM "OOM command not allowed when used memory > 'maxmemory'."
+
 static bool is_exec(const struct call *call) {
     return call->client->transaction != NULL && call->command != NULL &&
            strcmp(call->command->name, "exec") == 0;
@@ -26,6 +29,8 @@ static bool is_exec(const struct call *call) {
 /* EXEC counts as all the commands that it would run. */
 static enum command_flags flags_of(const struct call *call) {
     enum command_flags flags = call->command->flags;
+    if (UNLIKELY(flags & COMMAND_SCRIPT))
+        return scripts_flags_of(call);
     return UNLIKELY(is_exec(call)) ? flags | transaction_flags(call->client) : flags;
 }
 
@@ -74,7 +79,7 @@ static bool refuses_for_memory(const struct call *call, enum command_flags flags
     struct evictor *evictor = call->client->server->evictor;
     if (!(flags & COMMAND_DENYOOM) || !UNLIKELY(evictor_is_over_limit(evictor)) || evictor_make_room(evictor))
         return false;
-    reply_error(call->reply, "OOM command not allowed when used memory > 'maxmemory'.");
+    reply_error(call->reply, ERROR_OOM);
     return true;
 }
 
@@ -112,6 +117,8 @@ static bool refuses(const struct call *call, enum command_flags flags) {
         reply_error(call->reply, "NOAUTH Authentication required.");
     else if (UNLIKELY(client->transaction != NULL) && (call->command->flags & COMMAND_NO_MULTI))
         reply_error(call->reply, "ERR Command not allowed inside a transaction");
+    else if (UNLIKELY(client->server->is_standing_in) && scripts_refuse_as_busy(call))
+        return true;
     else if (UNLIKELY(awaits_data(client->server, call->command)))
         reply_error(call->reply, "LOADING Redis is loading the dataset in memory");
     else if (UNLIKELY(refuses_for_role(call, flags) || refuses_for_disk(call, flags) ||
@@ -191,6 +198,8 @@ static void run_and_hold(struct call *call, enum command_flags flags, size_t mar
     struct replication *replication = call->client->server->replication;
     struct keyspace *keyspace = call->keyspace;
     uint64_t confirmed_offset = group_confirmed_offset(replication);
+    if (UNLIKELY(flags & COMMAND_MAY_WRITE) && replication_is_primary(replication))
+        flags |= COMMAND_WRITE;
     if ((flags & COMMAND_WRITE) || confirmed_offset == UINT64_MAX) {
         if (flags & COMMAND_WRITE)
             holds_open(connection, mark, group_reign(replication));
@@ -222,7 +231,7 @@ static void decide(struct call *call, size_t mark) {
              UNLIKELY(client->server->persistence.is_log_behind))
         client_wait(client, WAITS_FOR_LOG, 0);
     else if (UNLIKELY(client->transaction != NULL) && !(call->command->flags & COMMAND_NOT_QUEUED))
-        transaction_queue(call);
+        transaction_queue(call, flags);
     else
         run_and_hold(call, flags, mark);
 }
@@ -268,9 +277,18 @@ void dispatch_nested(struct call *outer, const struct command *command, const st
                     "READONLY This node is still taking over, and a transaction cannot wait for that.");
         return;
     }
+    bool was_in_exec = call.client->is_in_exec;
     call.client->is_in_exec = true;
     run(&call);
-    call.client->is_in_exec = false;
-    if (call.keyspace->met_due.size > 0)
+    call.client->is_in_exec = was_in_exec;
+    if (call.keyspace->met_due.size > 0 && !(outer->command->flags & COMMAND_SCRIPT))
         keyspace_expire_met(call.keyspace);
+}
+
+bool dispatch_refuses_write(const struct call *call, bool lacks_memory) {
+    if (refuses_write(call, COMMAND_WRITE) || refuses_for_disk(call, COMMAND_WRITE))
+        return true;
+    if (lacks_memory)
+        reply_error(call->reply, ERROR_OOM);
+    return lacks_memory;
 }

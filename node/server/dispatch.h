@@ -7,7 +7,10 @@
  * lock is held as the command needs. */
 void dispatch(struct call *call);
 
-/* For the commands inside EXEC: runs one at the time of the outer call, under the exclusive lock. It is
+/* For the commands inside EXEC or a script: runs one at the time of the outer call, under its lock. It is
  * refused if the node's role no longer allows it. It may not wait. */
 void dispatch_nested(struct call *outer, const struct command *command, const struct bytes *argv,
                      size_t argc);
+
+/* For a script's first write. Writes the error if it does. */
+bool dispatch_refuses_write(const struct call *call, bool lacks_memory);

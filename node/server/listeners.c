@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "node/base/memory.h"
+#include "node/server/access.h"
 #include "node/server/client_limits.h"
 #include "node/server/connection.h"
 #include "node/server/server.h"
@@ -47,11 +48,23 @@ static void tune(int socket, int keepalive_s) {
     set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, KEEPALIVE_PROBES);
 }
 
+static void open_arrivals(struct loop *loop) {
+    struct buffer arrivals = mailbox_take(&loop->arrivals);
+    for (size_t i = 0; i < BUFFER_COUNT(&arrivals, struct arrival); i++) {
+        const struct arrival *arrival = &BUFFER_ITEMS(&arrivals, struct arrival)[i];
+        tune(arrival->socket, loop->server->limits->keepalive_s);
+        connection_open(loop, arrival->socket, arrival->is_tls);
+    }
+    buffer_release(&arrivals);
+}
+
+/* They stay in the mailbox until the lock is had, where a script that stands in for the loop can find them.
+ */
 static void adopt(struct loop *loop, void *argument) {
-    struct arrival *arrival = argument;
-    tune(arrival->socket, loop->server->limits->keepalive_s);
-    connection_open(loop, arrival->socket, arrival->is_tls);
-    free(arrival);
+    (void)argument;
+    server_lock(loop->server, LOCK_SHARED);
+    open_arrivals(loop);
+    server_unlock(loop->server, LOCK_SHARED);
 }
 
 static void on_accept(struct evconnlistener *source, evutil_socket_t socket, struct sockaddr *address,
@@ -61,9 +74,21 @@ static void on_accept(struct evconnlistener *source, evutil_socket_t socket, str
     (void)size;
     struct listener *listener = argument;
     struct server *server = listener->all->server;
-    struct arrival *arrival = memory_allocate(sizeof *arrival);
-    *arrival = (struct arrival){socket, listener->is_tls};
-    loop_post(server->loops[listener->all->next_loop++ % server->loop_count], adopt, arrival);
+    struct loop *loop = server->loops[listener->all->next_loop++ % server->loop_count];
+    if (mailbox_post(&loop->arrivals, &(struct arrival){socket, listener->is_tls}, sizeof(struct arrival)))
+        loop_post(loop, adopt, NULL);
+}
+
+void listeners_accept_now(struct listeners *listeners) {
+    for (size_t i = 0; i < BUFFER_COUNT(&listeners->list, struct listener *); i++) {
+        struct listener *listener = BUFFER_ITEMS(&listeners->list, struct listener *)[i];
+        int socket =
+            accept4(evconnlistener_get_fd(listener->socket), NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (socket >= 0)
+            on_accept(listener->socket, socket, NULL, 0, listener);
+    }
+    for (size_t i = 0; i < listeners->server->loop_count; i++)
+        open_arrivals(listeners->server->loops[i]);
 }
 
 /* The connection stays in the kernel's queue, so trying again at once would spin. */

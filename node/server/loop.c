@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include "node/base/memory.h"
+#include "node/scripting/catalog.h"
 #include "node/server/connection.h"
 #include "node/server/pushes.h"
+#include "node/server/server.h"
 #include "node/server/turn.h"
 
 struct errand {
@@ -21,10 +23,14 @@ static void on_doorbell(evutil_socket_t doorbell, short what, void *argument) {
     eventfd_read(doorbell, &(eventfd_t){0});
 }
 
-struct loop *loop_create(struct server *server) {
+struct loop *loop_create(struct server *server, size_t number) {
     struct loop *loop = memory_allocate_lines(sizeof *loop);
     *loop = (struct loop){
         .server = server,
+        .number = number,
+        .baton = PTHREAD_MUTEX_INITIALIZER,
+        .catalog = catalog_create(store_libraries(server->store), &server->logger),
+        .arrivals = MAILBOX_EMPTY,
         .base = event_base_new(),
         .errands = MAILBOX_EMPTY,
         .pushes = MAILBOX_EMPTY,
@@ -45,10 +51,16 @@ void loop_destroy(struct loop *loop) {
     struct buffer errands = mailbox_take(&loop->errands);
     assert(errands.size == 0 && TAILQ_EMPTY(&loop->agenda));
     turn_destroy(loop->turn);
+    catalog_destroy(loop->catalog);
     event_free(loop->doorbell_event);
     event_base_free(loop->base);
     close(loop->doorbell);
     free(loop);
+}
+
+struct catalog *loop_catalog(struct loop *loop) {
+    catalog_follow(loop->catalog, (size_t)loop->server->settings.lua_memory_limit);
+    return loop->catalog;
 }
 
 void loop_wake(struct loop *loop) {
@@ -98,6 +110,7 @@ static bool has_work(const struct loop *loop) {
 }
 
 void loop_run(struct loop *loop) {
+    pthread_mutex_lock(&loop->baton);
     loop->thread = pthread_self();
     while (!loop->is_stopping) {
         event_base_loop(loop->base, EVLOOP_ONCE | (has_work(loop) ? EVLOOP_NONBLOCK : 0));
@@ -106,4 +119,6 @@ void loop_run(struct loop *loop) {
         serve_agenda(loop);
         loop_run_errands(loop);
     }
+    loop->thread = 0;
+    pthread_mutex_unlock(&loop->baton);
 }

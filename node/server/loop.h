@@ -27,6 +27,10 @@ enum loop_counter {
 
 struct loop {
     struct server *server;
+    size_t number;
+    pthread_mutex_t baton; /* Whoever holds it is "its thread": see stand_in.h. */
+    struct catalog *catalog;
+    struct running_script *script; /* Or NULL. */
     struct event_base *base;
     struct turn *turn;
     struct connection_list agenda;
@@ -37,7 +41,8 @@ struct loop {
     _Atomic uint64_t counters[LOOP_COUNTER_COUNT]; /* They only grow, and only this thread writes them. */
 
     _Alignas(CACHE_LINE_BYTES) struct mailbox errands;
-    struct mailbox pushes; /* See pushes.h. */
+    struct mailbox arrivals; /* Accepted sockets: see listeners.c. */
+    struct mailbox pushes;   /* See pushes.h. */
     _Atomic size_t waiting_counts[WAIT_REASON_COUNT], holding_count;
     _Atomic bool is_woken_for_holds;
     uint64_t counters_at_reset[LOOP_COUNTER_COUNT]; /* Under the server's lock. */
@@ -50,12 +55,14 @@ struct loop {
 typedef void loop_errand(struct loop *loop, void *argument);
 
 /* The caller owns the result. */
-struct loop *loop_create(struct server *server);
+struct loop *loop_create(struct server *server, size_t number);
 /* Its connections must be closed, and its errands run. */
 void loop_destroy(struct loop *loop);
 /* Makes the calling thread the loop's, and returns after loop_stop(). */
 void loop_run(struct loop *loop);
 void loop_run_errands(struct loop *loop);
+/* Its functions, up to date. Needs the lock in either way. */
+struct catalog *loop_catalog(struct loop *loop);
 
 /* From any thread. */
 void loop_post(struct loop *loop, loop_errand *errand, void *argument);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "node/base/memory.h"
+#include "node/scripting/script_cache.h"
 #include "node/server/client.h"
 #include "node/server/clock.h"
 #include "node/server/pubsub.h"
@@ -107,6 +108,11 @@ static void write_memory(struct report *report) {
     struct replication_status *status = replication_status(report->server->replication);
     size_fields(report, "used_memory", store_bytes(report->server->store));
     size_fields(report, "used_memory_rss", usage.resident_bytes);
+    struct script_cache_summary scripts = script_cache_summarize(report->server->scripts);
+    size_fields(report, "used_memory_lua", scripts.lua_bytes);
+    count_field(report, "used_memory_scripts_eval", scripts.source_bytes);
+    count_field(report, "number_of_cached_scripts", scripts.script_count);
+    count_field(report, "number_of_libraries", libraries_count(store_libraries(report->server->store)));
     size_fields(report, "maxmemory", (size_t)settings->maxmemory);
     text_field(report, "maxmemory_policy", maxmemory_policy_names[settings->maxmemory_policy]);
     if (usage.allocated_bytes > 0) {
@@ -197,6 +203,7 @@ static void write_stats(struct report *report) {
     count_field(report, "sync_partial_ok", status->resumes_accepted);
     count_field(report, "sync_partial_err", status->resumes_refused);
     write_expiry(report);
+    count_field(report, "evicted_scripts", script_cache_summarize(server->scripts).evicted_count);
     count_field(report, "evicted_keys", store_statistics(server->store)->evicted_keys);
     count_field(report, "evicted_clients", statistics.evicted_clients);
     count_field(report, "keyspace_hits", statistics.keyspace_hits);

@@ -8,6 +8,7 @@
 
 #include "node/base/memory.h"
 #include "node/commands/command_table.h"
+#include "node/scripting/script_cache.h"
 #include "node/server/access.h"
 #include "node/server/announcements.h"
 #include "node/server/blocking.h"
@@ -29,6 +30,7 @@ static const struct command_family *const families[] = {
     &admin_commands,    &client_commands,        &config_commands,   &connection_commands,
     &info_commands,     &introspection_commands, &pubsub_commands,   &replication_commands,
     &snapshot_commands, &transaction_commands,   &position_commands, &failover_commands,
+    &script_commands,   &function_commands,
 };
 
 static void on_changing(void *context, const struct change *change, const struct entry *entry) {
@@ -82,7 +84,8 @@ static void assemble(struct server *server) {
     server->loop_count = (size_t)server->settings.io_threads;
     server->loops = memory_allocate(server->loop_count * sizeof(struct loop *));
     for (size_t i = 0; i < server->loop_count; i++)
-        server->loops[i] = loop_create(server);
+        server->loops[i] = loop_create(server, i);
+    server->scripts = script_cache_create(&server->hasher, server->loop_count);
     struct event_base *home = server->loops[0]->base;
     server->expirer = expirer_create(server, home);
     server->blocking = blocking_create(server, home);
@@ -125,6 +128,7 @@ static void dismantle(struct server *server) {
     for (size_t i = 0; i < server->loop_count; i++)
         loop_destroy(server->loops[i]);
     free((void *)server->loops);
+    script_cache_destroy(server->scripts);
     watches_destroy(server->watches);
     pubsub_destroy(server->pubsub);
     store_destroy(server->store);
@@ -165,7 +169,7 @@ static void run_loops(struct server *server) {
 }
 
 static void serve(struct server *server) {
-    struct listeners *listeners = listeners_open(server);
+    struct listeners *listeners = server->listeners = listeners_open(server);
     if (listeners == NULL)
         return;
     struct event *signals[] = {evsignal_new(server->loops[0]->base, SIGTERM, on_signal, server),

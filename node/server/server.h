@@ -11,9 +11,8 @@
 #include "node/base/hasher.h"
 #include "node/base/logger.h"
 #include "node/config/settings.h"
+#include "node/resp/level.h"
 #include "node/server/persistence.h"
-
-#define REDIS_COMMAND_LEVEL "7.4.0"
 
 enum pause_scope { PAUSE_NOTHING, PAUSE_WRITES, PAUSE_ALL };
 
@@ -42,6 +41,8 @@ struct server {
     struct tls *tls; /* NULL without certificates. */
     struct pubsub *pubsub;
     struct watches *watches;
+    struct script_cache *scripts;
+    struct listeners *listeners;
     struct blocking *blocking;
     struct tracking *tracking;
     struct client_limits *limits;
@@ -52,6 +53,8 @@ struct server {
     size_t loop_count;
 
     _Atomic bool awaits_attention; /* The home loop has been asked to attend to replication. */
+
+    bool is_standing_in; /* Under the batons: see stand_in.h. */
 
     struct settings settings;
     pthread_mutex_t

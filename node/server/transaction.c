@@ -37,12 +37,12 @@ void transaction_discard(struct client *client) {
     client->transaction = NULL;
 }
 
-void transaction_queue(struct call *call) {
+void transaction_queue(struct call *call, enum command_flags flags) {
     struct transaction *transaction = call->client->transaction;
     reply_status(call->reply, "QUEUED");
     if (transaction->is_spoiled)
         return;
-    transaction->flags |= call->command->flags;
+    transaction->flags |= flags;
     *BUFFER_PUSH(&transaction->commands, struct queued_command) =
         (struct queued_command){call->command, call->argc};
     for (size_t i = 0; i < call->argc; i++) {

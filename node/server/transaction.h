@@ -9,7 +9,7 @@ void transaction_begin(struct client *client);
 /* These five need client->transaction. */
 
 /* Copies the arguments, and replies QUEUED. */
-void transaction_queue(struct call *call);
+void transaction_queue(struct call *call, enum command_flags flags);
 /* A command was refused, so EXEC will be. */
 void transaction_spoil(struct client *client);
 bool transaction_is_spoiled(const struct client *client);

@@ -42,6 +42,7 @@ struct turn {
     struct loop *loop;
     struct server *server;
     struct buffer parts, requests;
+    size_t settled_count, begun_count; /* Of the parts. Those not yet begun may be given back. */
     struct request_arguments arguments;
     struct lookahead lookahead;
     size_t input_bytes;
@@ -156,11 +157,12 @@ static void lock(struct turn *turn, enum lock_mode mode) {
 }
 
 /* The lock is then held exclusively for the rest of the turn. */
-static void escalate(struct turn *turn) {
+bool turn_escalate(struct turn *turn) {
     if (turn->mode == LOCK_EXCLUSIVE)
-        return;
+        return false;
     server_unlock(turn->server, LOCK_SHARED);
     lock(turn, LOCK_EXCLUSIVE);
+    return true;
 }
 
 static void publish_hits(struct turn *turn) {
@@ -185,7 +187,7 @@ static void run_request(struct turn *turn, const struct request *request, struct
     dispatch(call);
     keyspace->hashed_name = (struct bytes){0};
     if (UNLIKELY(keyspace->met_due.size > 0)) {
-        escalate(turn);
+        turn_escalate(turn);
         keyspace->may_expire = server_may_expire(turn->server);
         keyspace_expire_met(keyspace);
     }
@@ -207,8 +209,8 @@ static bool run_requests(struct turn *turn, const struct part *part) {
     const struct request *request = BUFFER_ITEMS(&turn->requests, struct request) + part->first_request;
     for (size_t left = part->request_count; left > 0; left--, request++) {
         if (mode_for(request->command) > turn->mode)
-            escalate(turn);
-        if (UNLIKELY(mailbox_has_letters(&turn->loop->pushes)))
+            turn_escalate(turn);
+        if (UNLIKELY(mailbox_has_letters(&turn->loop->pushes)) && !turn->server->is_standing_in)
             pushes_deliver(turn->loop);
         if (UNLIKELY(connection->fate != STAYS_OPEN || client->reply.overflowed ||
                      connection_unsent_bytes(connection) >= backlog_limit))
@@ -225,6 +227,11 @@ static bool run_requests(struct turn *turn, const struct part *part) {
     return true;
 }
 
+static void parse_again_later(struct connection *connection) {
+    connection->progress = (struct request_progress){0};
+    connection->has_requests = true;
+}
+
 static void run_part(struct turn *turn, const struct part *part) {
     struct connection *connection = part->connection;
     struct client *client = &connection->client;
@@ -232,9 +239,7 @@ static void run_part(struct turn *turn, const struct part *part) {
     client->must_retry = false;
     connection_limit_replies(connection);
     if (!run_requests(turn, part)) {
-        /* The rest is parsed again when its time comes. */
-        connection->progress = (struct request_progress){0};
-        connection->has_requests = true;
+        parse_again_later(connection);
     } else if (part->last.status == REQUEST_MALFORMED && connection->fate == STAYS_OPEN) {
         reply_error(&client->reply, "ERR Protocol error: %s", part->last.problem);
         loop_count(turn->loop, COUNT_ERROR_REPLIES, 1);
@@ -247,45 +252,87 @@ static bool has_work(const struct part *part) {
     return part->request_count > 0 || part->last.status == REQUEST_MALFORMED;
 }
 
-static void hold_replies(struct turn *turn, const struct part *part, const struct part *end) {
-    if (turn->mode == LOCK_EXCLUSIVE)
-        server_commit(turn->server);
-    for (; part < end; part++)
-        if (part->connection->holds.is_open)
-            holds_close(part->connection);
+static struct part *part_at(const struct turn *turn, size_t index) {
+    return BUFFER_ITEMS(&turn->parts, struct part) + index;
 }
 
-static void run_parts(struct turn *turn, const struct part *part, const struct part *end) {
-    while (part < end && !has_work(part) && !part->connection->holds.is_open)
-        part++;
-    if (part == end)
-        return;
+/* It can fall whenever the turn waits for the lock or runs a script. */
+static size_t part_count(const struct turn *turn) {
+    return BUFFER_COUNT(&turn->parts, struct part);
+}
+
+static bool needs_lock(const struct turn *turn) {
+    for (size_t i = 0; i < part_count(turn); i++)
+        if (has_work(part_at(turn, i)) || part_at(turn, i)->connection->holds.is_open)
+            return true;
+    return false;
+}
+
+static void hold_replies(struct turn *turn) {
+    if (turn->mode == LOCK_EXCLUSIVE)
+        server_commit(turn->server);
+    for (size_t i = 0; i < part_count(turn); i++)
+        if (part_at(turn, i)->connection->holds.is_open)
+            holds_close(part_at(turn, i)->connection);
+}
+
+static void run_parts(struct turn *turn) {
     lock(turn, turn->requests.size > 0 ? mode_for(BUFFER_ITEMS(&turn->requests, struct request)->command)
                                        : LOCK_SHARED);
     turn->started_us = steady_us();
-    for (const struct part *next = part; next < end; next++)
-        if (has_work(next))
-            run_part(turn, next);
-    hold_replies(turn, part, end);
+    while (turn->begun_count < part_count(turn)) {
+        const struct part *part = part_at(turn, turn->begun_count++);
+        if (has_work(part))
+            run_part(turn, part);
+    }
+    hold_replies(turn);
     publish_hits(turn);
     /* Under saturation, expiry gets as much time as clients do, so that they cannot outrun it. */
     if (UNLIKELY(expirer_is_behind(turn->server->expirer, turn->keyspace.now_ms))) {
         uint64_t spent_us = steady_us() - turn->started_us;
-        escalate(turn);
+        turn_escalate(turn);
         expirer_work(turn->server->expirer, spent_us);
     }
     server_unlock(turn->server, turn->mode);
 }
 
 void turn_run(struct turn *turn) {
-    size_t count = BUFFER_COUNT(&turn->parts, struct part);
-    if (count == 0)
+    if (part_count(turn) == 0)
         return;
-    const struct part *parts = BUFFER_ITEMS(&turn->parts, struct part);
-    run_parts(turn, parts, parts + count);
-    for (size_t i = 0; i < count; i++)
-        connection_settle(parts[i].connection);
-    turn->parts.size = turn->requests.size = turn->input_bytes = 0;
+    if (needs_lock(turn))
+        run_parts(turn);
+    while (turn->settled_count < part_count(turn)) {
+        turn->begun_count = ++turn->settled_count;
+        connection_settle(part_at(turn, turn->settled_count - 1)->connection);
+    }
+    turn->parts.size = turn->requests.size = turn->input_bytes = turn->settled_count = turn->begun_count = 0;
     request_arguments_clear(&turn->arguments);
     lookahead_clear(&turn->lookahead);
+}
+
+void turn_give_back(struct turn *turn) {
+    for (size_t i = turn->begun_count; i < part_count(turn); i++) {
+        parse_again_later(part_at(turn, i)->connection);
+        connection_schedule(part_at(turn, i)->connection);
+    }
+    turn->parts.size = turn->begun_count * sizeof(struct part);
+}
+
+bool turn_has(const struct turn *turn, const struct connection *connection) {
+    for (size_t i = turn->settled_count; i < part_count(turn); i++)
+        if (part_at(turn, i)->connection == connection)
+            return true;
+    return false;
+}
+
+void turn_run_standing_in(struct connection *connection) {
+    struct turn *turn = turn_create(connection->loop);
+    turn->mode = LOCK_EXCLUSIVE;
+    turn->started_us = steady_us();
+    read_clock(turn);
+    turn_admit(turn, connection);
+    if (has_work(part_at(turn, 0)))
+        run_part(turn, part_at(turn, 0));
+    turn_destroy(turn);
+    connection_settle(connection);
 }

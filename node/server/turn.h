@@ -18,3 +18,14 @@ void turn_admit(struct turn *turn, struct connection *connection);
 bool turn_is_full(const struct turn *turn);
 /* Leaves it empty. May close connections. */
 void turn_run(struct turn *turn);
+/* For a command that is about to run. Returns whether it had to let go of the lock, to take it exclusively.
+ */
+bool turn_escalate(struct turn *turn);
+
+/* For a script that stands in for the loops, whose turns may be half done. */
+
+/* Puts the connections that it has not come to back on the agenda. */
+void turn_give_back(struct turn *turn);
+bool turn_has(const struct turn *turn, const struct connection *connection);
+/* A whole turn for one connection, which leaves the lock and the log alone. */
+void turn_run_standing_in(struct connection *connection);

@@ -85,6 +85,8 @@ static void note_change(struct watches *watches, const struct change *change) {
     case CHANGE_FLUSH:
     case CHANGE_WALL_OFFSET:
     case CHANGE_PUBLISH:
+    case CHANGE_LIBRARY_PUT:
+    case CHANGE_LIBRARY_REMOVE:
         break;
     case CHANGE_HASH_REMOVE:
         if (!cause_expires_field(change->cause))

@@ -32,6 +32,9 @@ enum change_kind {
     CHANGE_HASH_PUT,          /* field becomes value, with the deadline in number */
     CHANGE_HASH_SET_DEADLINE, /* field gets the deadline in number */
     CHANGE_HASH_REMOVE,       /* field goes */
+
+    CHANGE_LIBRARY_PUT,    /* value is the source of the library of functions named by field */
+    CHANGE_LIBRARY_REMOVE, /* that library goes */
     CHANGE_KIND_COUNT
 };
 
@@ -149,6 +152,8 @@ static inline struct change_shape change_shape(enum change_kind kind) {
                              VALUE_HASH},
         [CHANGE_HASH_SET_DEADLINE] = {PART_KEY | PART_FIELD | PART_NUMBER, .edits = true, VALUE_HASH},
         [CHANGE_HASH_REMOVE] = {PART_KEY | PART_FIELD, .edits = true, VALUE_HASH},
+        [CHANGE_LIBRARY_PUT] = {.parts = PART_FIELD | PART_VALUE},
+        [CHANGE_LIBRARY_REMOVE] = {.parts = PART_FIELD},
     };
     return shapes[kind];
 }

@@ -130,6 +130,11 @@ struct snapshot *snapshot_open(struct store *store, size_t max_waiting_bytes) {
     LIST_INSERT_HEAD(store_snapshots(store), snapshot, in_store);
     record(snapshot,
            &(struct change){.kind = CHANGE_WALL_OFFSET, .number = (uint64_t)store_wall_offset_ms(store)});
+    for (size_t i = 0; i < libraries_count(store_libraries(store)); i++) {
+        const struct library *library = libraries_at(store_libraries(store), i);
+        record(snapshot, &(struct change){
+                             .kind = CHANGE_LIBRARY_PUT, .field = library->name, .value = library->source});
+    }
     return snapshot;
 }
 

@@ -13,6 +13,7 @@
 struct store {
     struct store_options options;
     struct database *databases;
+    struct libraries libraries;
     int64_t wall_offset_ms;
     uint64_t earliest_ms;
     size_t bytes;
@@ -66,6 +67,7 @@ void store_destroy(struct store *store) {
     for (unsigned db = 0; db < store->options.database_count; db++)
         database_release(&store->databases[db], store->options.reclaimer);
     recorder_release(&store->recorder);
+    libraries_release(&store->libraries);
     free(store->databases);
     free(store);
 }
@@ -78,6 +80,7 @@ void store_adopt(struct store *store, struct store *staged) {
     store->earliest_ms = staged->earliest_ms;
     store->bytes = staged->bytes;
     staged->databases = replaced;
+    libraries_adopt(&store->libraries, &staged->libraries);
     store_destroy(staged);
 }
 
@@ -102,11 +105,15 @@ bool store_is_empty(const struct store *store) {
     for (unsigned db = 0; db < store->options.database_count; db++)
         if (table_count(store->databases[db].table) > 0)
             return false;
-    return true;
+    return libraries_count(&store->libraries) == 0;
 }
 
 size_t store_bytes(const struct store *store) {
-    return store->bytes;
+    return store->bytes + store->libraries.bytes;
+}
+
+const struct libraries *store_libraries(const struct store *store) {
+    return &store->libraries;
 }
 
 const struct usage_rules *store_usage_rules(const struct store *store) {
@@ -266,6 +273,12 @@ static void change_store(struct store *store, const struct change *change) {
         break;
     case CHANGE_WALL_OFFSET:
         store->wall_offset_ms = (int64_t)change->number;
+        break;
+    case CHANGE_LIBRARY_PUT:
+        libraries_put(&store->libraries, change->field, change->value);
+        break;
+    case CHANGE_LIBRARY_REMOVE:
+        libraries_remove(&store->libraries, change->field);
         break;
     default:
         assert(change->kind == CHANGE_PUBLISH);

@@ -7,6 +7,7 @@
 #include "node/base/worker.h"
 #include "node/store/change.h"
 #include "node/store/entry.h"
+#include "node/store/libraries.h"
 #include "node/store/recency.h"
 #include "node/store/usage.h"
 
@@ -66,6 +67,8 @@ size_t store_bytes(const struct store *store);
 /* Borrowed. */
 const struct usage_rules *store_usage_rules(const struct store *store);
 void store_set_usage_rules(struct store *store, struct usage_rules rules);
+/* Borrowed for the life of the store. */
+const struct libraries *store_libraries(const struct store *store);
 /* Unix time less group time. */
 int64_t store_wall_offset_ms(const struct store *store);
 /* Borrowed. Whoever may change the store may reset them. */

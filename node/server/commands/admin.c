@@ -1,4 +1,6 @@
 /* TIME and SHUTDOWN. */
+#include <stdlib.h>
+
 #include "node/base/integer.h"
 #include "node/commands/arguments.h"
 #include "node/server/client.h"
@@ -70,6 +72,12 @@ static void command_shutdown(struct call *call) {
         reply_ok(call->reply);
     } else if (client->waits_for == WAITS_FOR_REPLICAS && !server->is_draining) {
         reply_error(call->reply, "ERR Errors trying to SHUTDOWN. Check logs.");
+    } else if (client->server->is_standing_in) {
+        /* An orderly stop would log half a script. All that was acknowledged is in the files already. */
+        log_line(&client->server->logger, LOG_WARNING,
+                 "SHUTDOWN NOSAVE from %s: stopping at once, and dropping the running script's changes",
+                 client->address);
+        _Exit(EXIT_SUCCESS);
     } else {
         if (client->waits_for != WAITS_FOR_REPLICAS)
             begin_shutdown(client, options);

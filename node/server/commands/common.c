@@ -20,6 +20,15 @@ void reply_subcommand_misuse(struct call *call, const char *container) {
                 BYTES_SHOWN(call->argv[1]), container);
 }
 
+bool flush_mode_check(struct call *call, const char *subject) {
+    bool is_right =
+        call->argc == 2 ||
+        (call->argc == 3 && (bytes_is_word(call->argv[2], "sync") || bytes_is_word(call->argv[2], "async")));
+    if (!is_right)
+        reply_error(call->reply, "ERR %s SYNC|ASYNC option", subject);
+    return is_right;
+}
+
 bool label_check(struct call *call, struct bytes text, struct bytes subject) {
     for (size_t i = 0; i < text.size; i++) {
         if (text.data[i] < '!' || text.data[i] > '~') {

@@ -17,6 +17,8 @@ void reply_text_pair(struct reply *reply, const char *name, const char *text);
 void reply_integer_pair(struct reply *reply, const char *name, int64_t value);
 /* For a subcommand that got more arguments than it takes. The container's name is in capitals. */
 void reply_subcommand_misuse(struct call *call, const char *container);
+/* For a FLUSH subcommand. Returns false after replying with an error that starts with the subject. */
+bool flush_mode_check(struct call *call, const char *subject);
 
 /* A label is a client's name, or its library's name or version. It must be one word of CLIENT LIST.
  * Returns false after replying with an error that starts with the subject. */

@@ -34,6 +34,7 @@ static const struct category {
     {"@hash", .class = CLASS_HASH},
     {"@string", .class = CLASS_STRING},
     {"@bitmap", .class = CLASS_BITMAP},
+    {"@scripting", .class = CLASS_SCRIPTING},
     {"@pubsub", .flag = COMMAND_PUBSUB},
     {"@admin", .flag = COMMAND_ADMIN},
     {"@fast", .flag = COMMAND_FAST},
