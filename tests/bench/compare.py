@@ -33,7 +33,8 @@ def compare(measure, kinds, rounds):
     with ExitStack() as stack:
         for rows in zip(*(stack.enter_context(closing(measure(kind))) for kind in kinds), strict=True):
             samples = samples_of(rows, rounds)
-            lead, target = lead_of(samples, rows[0].best), rows[0].target
+            lead = statistics.median(samples[0]) if rows[0].is_ratio else lead_of(samples, rows[0].best)
+            target = rows[0].target
             figures = " | ".join(f"{statistics.median(sample):.2f}" for sample in samples)
             print(
                 f"| {rows[0].label} | {figures} | {lead:.2f}x | {target:g}x{', short' * (lead < target)} |",

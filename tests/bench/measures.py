@@ -24,6 +24,7 @@ class Row:
     figure: float | Callable[[], float]  # A function is one round, of which the median counts.
     best: Callable  # max or min
     target: float  # How many times better than the better peer lapse is to be.
+    is_ratio: bool = False  # The figure is itself what must reach the target.
 
 
 def measure(function):
@@ -236,7 +237,7 @@ def threads(kind):
             server.fill(keys=200_000)
             server.load(20_000, "SADD a m{1000..2999}", "SADD b m{1000..2999}")
         for label, target, operations, command, pipeline in [
-            ("SINTERCARD", 1.6, 4000, "SINTERCARD 2 a b", 4),
+            ("SINTERCARD", 1.6, 8000, "SINTERCARD 2 a b", 4),
             ("GET", 1, 200_000, GET, 32),
             ("SET EX", 1, 200_000, SET, 32),
             ("SET EX, no pipeline", 1, 15_000, SET, 1),
@@ -248,7 +249,7 @@ def threads(kind):
                 ]
                 return seconds[0] / seconds[1]
 
-            yield Row(f"{label}: two threads over one", one_round, max, target)
+            yield Row(f"{label}: two threads over one", one_round, max, target, is_ratio=True)
 
 
 @measure
