@@ -61,6 +61,7 @@ enum command_class {
     CLASS_BITMAP = 1 << 9,
     CLASS_BLOCKING = 1 << 10,
     CLASS_SCRIPTING = 1 << 11,
+    CLASS_HYPERLOGLOG = 1 << 15,
 };
 
 /* The arguments that are keys. First is 0 if none is; a negative last counts from the end. */

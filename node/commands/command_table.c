@@ -17,8 +17,8 @@ static const struct command_family *const data_families[] = {
     &zset_pop_commands,     &zset_range_commands,
     &zset_sample_commands,  &set_commands,
     &set_algebra_commands,  &sort_commands,
-    &bitmap_commands,       &bitfield_commands,
-    &memory_commands,
+    &hyperloglog_commands,  &bitmap_commands,
+    &bitfield_commands,     &memory_commands,
 };
 
 enum { SLOT_BITS = 11, SLOT_COUNT = 1 << SLOT_BITS, MAX_ECHOED_BYTES = 128 };

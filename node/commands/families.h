@@ -9,7 +9,8 @@ extern const struct command_family expiry_commands;
 extern const struct command_family hash_commands; /* Those that name their fields */
 extern const struct command_family hash_expiry_commands;
 extern const struct command_family hash_listing_commands; /* HGETALL, HSCAN and the like */
-extern const struct command_family key_commands;          /* DEL, RENAME, OBJECT and the like */
+extern const struct command_family hyperloglog_commands;
+extern const struct command_family key_commands; /* DEL, RENAME, OBJECT and the like */
 extern const struct command_family lcs_commands;
 extern const struct command_family list_commands;             /* Those that go by index or by value */
 extern const struct command_family list_end_commands;         /* Pushes, pops and moves */

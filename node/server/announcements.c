@@ -29,6 +29,7 @@ static const struct cause_events {
     [CAUSE_INCRBY] = {.first = {EVENTS_STRING, "incrby"}},
     [CAUSE_INCRBYFLOAT] = {.first = {EVENTS_STRING, "incrbyfloat"}},
     [CAUSE_EVICTED] = {.first = {EVENTS_EVICTED, "evicted"}},
+    [CAUSE_PFADD] = {.first = {EVENTS_STRING, "pfadd"}},
     [CAUSE_SETBIT] = {.first = {EVENTS_STRING, "setbit"}},
     [CAUSE_LPUSH] = {.first = {EVENTS_LIST, "lpush"}},
     [CAUSE_RPUSH] = {.first = {EVENTS_LIST, "rpush"}},

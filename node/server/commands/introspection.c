@@ -33,6 +33,7 @@ static const struct category {
     {"@list", .class = CLASS_LIST},
     {"@hash", .class = CLASS_HASH},
     {"@string", .class = CLASS_STRING},
+    {"@hyperloglog", .class = CLASS_HYPERLOGLOG},
     {"@bitmap", .class = CLASS_BITMAP},
     {"@scripting", .class = CLASS_SCRIPTING},
     {"@pubsub", .flag = COMMAND_PUBSUB},
