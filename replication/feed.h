@@ -36,6 +36,7 @@ struct feed {
     struct hello hello;
     uint64_t hello_us; /* When it arrived. */
     enum feed_phase phase;
+    bool has_deposed;         /* Its fence has ended this node's reign. */
     uint64_t next_offset;     /* To be sent, once the phase is FEED_SENDING_LOG. */
     uint64_t seen_end_offset; /* The end of the log in this feed's last turn. */
     struct fetch *fetch;      /* Of the bytes at next_offset, if the backlog lacks them. */

@@ -8,6 +8,7 @@
 #include "replication/disk/hooks.h"
 #include "replication/feed.h"
 #include "replication/group/role.h"
+#include "replication/journal.h"
 #include "replication/machine.h"
 
 /* So that a small backlog does not rule out a full sync. */
@@ -45,14 +46,20 @@ static void admit(struct feed *feed, const struct hello *hello, enum sync_verdic
     }
     /* Should the replica take over before it has read any list of members, it must still ask this node. */
     if (replication->standing == STANDS_AS_PRIMARY &&
-        members_find(&replication->members, replication->node_id) == NULL)
+        members_find(&replication->members, replication->node_id) == NULL) {
         members_put(&replication->members, &(struct member){replication->node_id, feed->own_address});
+        if (replication->roll.count > 0) /* Or the list that began this reign would replace it. */
+            journal_append_members(replication);
+    }
     /* The replica dates this reading from its hello, so the wait for a takeover would put its clock ahead. */
     uint64_t waited_us = machine_steady_us() - feed->hello_us;
     struct welcome welcome = {.history = replication->history,
                               .members = replication->members,
                               .is_full_sync = verdict != SYNC_RESUME,
                               .group_time_us = replication_now_us(replication) - waited_us};
+    /* A primary's list may be from a tail that it lacks, and replicas would pass over the next ones. */
+    if (replication->standing == STANDS_AS_PRIMARY)
+        welcome.members.version = MIN(welcome.members.version, backlog_end(replication->backlog));
     link_queue(feed->link, &(struct frame){.kind = FRAME_WELCOME, .welcome = welcome});
 }
 
@@ -82,6 +89,7 @@ static void answer_fence(struct feed *feed) {
     if (decision.submits) {
         report_notice(&replication->reporter, "%s:%u is taking over, in epoch %" PRIu64 ": following it",
                       feed->address.host, feed->address.port, fence.ballot.term);
+        feed->has_deposed = replication->standing == STANDS_AS_PRIMARY;
         role_submit(replication, fence.ballot, &feed->address);
     }
     /* A promise that a crash could take back would let this node confirm for the old primary again. */
@@ -96,6 +104,8 @@ static void answer_fence(struct feed *feed) {
                                                 chain_of(replication).count > 2,
                                   .rank = role_rank(replication),
                                   .group_time_us = replication_now_us(replication),
+                                  .is_time_guessed = replication->clock.is_guess,
+                                  .was_primary = feed->has_deposed,
                                   .members = replication->members};
     link_queue(feed->link, &(struct frame){.kind = FRAME_FENCE_ANSWER, .fence_answer = answer});
     feed->phase = FEED_ANSWERED_FENCE;
@@ -109,7 +119,7 @@ static struct admission answer_request_for_log(struct feed *feed) {
         report_notice(&replication->reporter, "%s:%u gives up epoch %" PRIu64 " to follow this node",
                       address->host, address->port, feed->hello.promise.term);
         role_outbid(replication, feed->hello.promise);
-        role_lead(replication, 0);
+        role_lead(replication);
         self = admitter_of(replication);
     }
     link_queue(feed->link, &(struct frame){.kind = FRAME_CHAIN, .chain = self.chain});
@@ -157,6 +167,8 @@ void feed_answer_hello(struct feed *feed) {
         answer_fence(feed);
     else if (admission.verdict != SYNC_REFUSE && !must_wait)
         admission = answer_request_for_log(feed);
+    else if (admission.verdict != SYNC_REFUSE && feed->hello.is_ordered)
+        takeover_on_follower(&replication->takeover, feed->hello_us);
     unlock_host(replication);
     if (admission.verdict == SYNC_REFUSE)
         link_refuse(feed->link, "%s", admission.reason);

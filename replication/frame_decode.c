@@ -61,6 +61,8 @@ static bool take_fence_answer(const Wire__FenceAnswer *message, struct fence_ans
     answer->verdict = message->verdict;
     answer->standing = message->standing;
     answer->is_chained = message->is_chained;
+    answer->is_time_guessed = message->is_time_guessed;
+    answer->was_primary = message->was_primary;
     return message->verdict <= FENCE_FOREIGN && message->standing <= STANDS_AS_PRIMARY &&
            wire_take_member(message->node, &answer->node_id, &answer->upstream) &&
            (answer->standing != STANDS_AS_REPLICA || answer->upstream.host[0] != '\0') &&

@@ -82,6 +82,8 @@ static Wire__FenceAnswer *describe_fence_answer(const struct fence_answer *answe
     message->log_epoch_number = answer->rank.epoch_number;
     message->log_offset = answer->rank.offset;
     message->group_time_us = answer->group_time_us;
+    message->is_time_guessed = answer->is_time_guessed;
+    message->was_primary = answer->was_primary;
     message->members = wire_lend_members(&answer->members, &body->members);
     return message;
 }

@@ -2,6 +2,7 @@
 
 #include "replication/disk.h"
 #include "replication/feed.h"
+#include "replication/group/role.h"
 
 enum service group_service(const struct replication *replication) {
     return replication->service;
@@ -45,8 +46,27 @@ bool group_is_caught_up(const struct replication *replication) {
     return true;
 }
 
+/* Nobody answers, so all are away. The address is NULL for all of them. */
+static size_t forget_while_stranded(struct replication *replication, const struct address *address) {
+    struct takeover *takeover = &replication->takeover;
+    size_t count_before = takeover->count;
+    for (size_t i = count_before; i-- > 0;) {
+        struct member member = takeover->list[i].member;
+        if (address != NULL && !address_equals(&member.address, address))
+            continue;
+        report_notice(&replication->reporter, "%s:%u is no longer a member: LAPSE.FORGET says so",
+                      member.address.host, member.address.port);
+        takeover_forget(takeover, member.id);
+        members_remove(&replication->members, member.id);
+    }
+    role_try_ending_takeover(replication);
+    return count_before - takeover->count;
+}
+
 size_t group_forget(struct replication *replication, const char *host, uint16_t port) {
     struct address address = address_of(host != NULL ? host : "", port);
+    if (replication->standing == STANDS_TAKING_OVER)
+        return forget_while_stranded(replication, host != NULL ? &address : NULL);
     size_t count_before = replication->roll.count;
     for (size_t i = replication->members.count; i-- > 0;) {
         struct member member = replication->members.list[i];

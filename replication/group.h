@@ -38,7 +38,7 @@ enum handover_phase group_handover_phase(const struct replication *replication);
 /* Whether every replica that is online has the whole log. */
 bool group_is_caught_up(const struct replication *replication);
 
-/* With the lock held exclusively, on a primary. */
+/* With the lock held exclusively, on a primary. The first also while a takeover is SERVICE_UNCONFIRMED. */
 
 /* Drops the member at that address, or with a NULL host all that are away. Returns how many went.
  * One that is still heard from would only join again, and stays. */

@@ -17,8 +17,10 @@ struct group_clock group_clock_follow(struct clock_sample sample) {
 
 void group_clock_steer(struct group_clock *clock, struct clock_sample sample, uint64_t local_us) {
     uint64_t shown_us = group_clock_read(clock, local_us);
+    bool was_wrong =
+        clock->is_guess && shown_us > upper_bound_us(sample, local_us) + CLOCK_GUESS_TOLERANCE_US;
     *clock = group_clock_follow(sample);
-    clock->floor_us = shown_us;
+    clock->floor_us = was_wrong ? 0 : shown_us;
 }
 
 uint64_t group_clock_read(const struct group_clock *clock, uint64_t local_us) {

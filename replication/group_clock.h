@@ -9,7 +9,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { CLOCK_DRIFT_PPM = 200 };
+enum {
+    CLOCK_DRIFT_PPM = 200,
+    CLOCK_GUESS_TOLERANCE_US = 100000, /* A guess that proves further ahead than this is taken back. */
+};
 
 struct clock_sample {
     uint64_t local_us; /* t0 */
@@ -19,6 +22,7 @@ struct clock_sample {
 struct group_clock {
     struct clock_sample anchor;
     bool allows_for_drift;
+    bool is_guess;     /* From a slow answer, or from a restart and so perhaps a stepped wall clock. */
     uint64_t floor_us; /* Has been shown. The clock rests here until a tighter bound catches up. */
 };
 
@@ -26,7 +30,7 @@ struct group_clock {
 struct group_clock group_clock_lead(struct clock_sample now);
 /* A replica's clock, that owes nothing to what was shown before. */
 struct group_clock group_clock_follow(struct clock_sample sample);
-/* Goes over to another bound without stepping back. */
+/* Goes over to another bound without stepping back, unless from a guess that was far out. */
 void group_clock_steer(struct group_clock *clock, struct clock_sample sample, uint64_t local_us);
 /* local_us is never less than in an earlier call or sample. */
 uint64_t group_clock_read(const struct group_clock *clock, uint64_t local_us);

@@ -63,10 +63,15 @@ static bool lock_if_wanted(struct intake *intake) {
 /* Locked. From here on, our data and log are a prefix of the primary's. */
 static void join_history(struct intake *intake) {
     struct replication *replication = intake->replication;
-    if (id_equals(replication->history.id, intake->history.id))
-        group_clock_steer(&replication->clock, intake->tightest, machine_steady_us());
-    else
+    /* A takeover has the time from the answers to its fences, which say whether it is a guess. */
+    if (!id_equals(replication->history.id, intake->history.id))
         replication->clock = group_clock_follow(intake->tightest);
+    else if (!intake->is_fetch)
+        group_clock_steer(&replication->clock, intake->tightest, machine_steady_us());
+    /* So slow an answer makes a loose bound, which must not become the group's time at a takeover. */
+    if (!intake->is_fetch && intake->pong_count == 0)
+        replication->clock.is_guess =
+            machine_steady_us() - intake->tightest.local_us > CLOCK_GUESS_TOLERANCE_US;
     replication_drop_replicas(replication);
     replication->history = intake->history;
     replication->members = intake->members;
@@ -192,7 +197,7 @@ static void steer_clock(struct intake *intake, struct clock_sample sample) {
         !clock_sample_refutes(sample, intake->tightest, machine_steady_us()))
         return;
     intake->tightest = sample;
-    if (intake->phase == APPLYING_LOG && lock_if_wanted(intake)) {
+    if (intake->phase == APPLYING_LOG && !intake->is_fetch && lock_if_wanted(intake)) {
         group_clock_steer(&intake->replication->clock, intake->tightest, machine_steady_us());
         unlock_host(intake->replication);
     }

@@ -1,10 +1,10 @@
 #include "replication/disk/hooks.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <sys/param.h>
 
 #include "replication/disk/shared.h"
+#include "replication/restart.h"
 
 enum { MAX_UNWRITTEN_COPY_BYTES = 2 << 20 };
 
@@ -27,21 +27,13 @@ void disk_on_append(struct disk *disk) {
 
 void disk_on_role_change(struct disk *disk) {
     const struct replication *replication = disk->replication;
-    const struct upstream *upstream = &replication->upstream;
     lock_disk(disk);
     disk->needs_segment |= !history_equals(&disk->lineage.history, &replication->history);
     disk->lineage = disk_present_lineage(disk);
-    disk->role = (struct role){.node_id = replication->node_id,
-                               .folder_inode = disk->role.folder_inode,
-                               .promise = replication->promise,
-                               .members = replication->members,
-                               .directive = disk->role.directive};
-    if (replication->standing == STANDS_AS_REPLICA) {
-        snprintf(disk->role.primary_host, sizeof disk->role.primary_host, "%s", upstream->address.host);
-        disk->role.primary_port = upstream->address.port;
-        disk->role.accepts_any_history = upstream->accepts_any_history;
-        disk->role.accepted_history_id = upstream->accepted_history_id;
-    }
+    struct role role = restart_role_to_save(replication);
+    role.folder_inode = disk->role.folder_inode;
+    role.directive = disk->role.directive;
+    disk->role = role;
     disk->role_version++;
     pthread_cond_signal(&disk->syncer.work);
     unlock_disk(disk);

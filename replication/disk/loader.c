@@ -4,14 +4,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "replication/allocate.h"
 #include "replication/disk/hooks.h"
 #include "replication/disk/recovery.h"
-#include "replication/group/role.h"
+#include "replication/restart.h"
 
 enum { REPORT_PERIOD_US = 1000000 };
 
@@ -47,7 +46,6 @@ static uint64_t inode_of(const struct folder *folder) {
 
 static bool restore_role(struct disk *disk, const struct role *role, struct problem *problem) {
     struct replication *replication = disk->replication;
-    struct upstream *upstream = &replication->upstream;
     bool is_replica = role->primary_host[0] != '\0';
     if (is_replica && replication->tls == NULL)
         return problem_set(
@@ -58,16 +56,7 @@ static bool restore_role(struct disk *disk, const struct role *role, struct prob
             disk->folder.path, role->primary_host, role->primary_port);
     lock_host(replication);
     disk->role.directive = role->directive;
-    if (role->folder_inode == disk->role.folder_inode)
-        replication->node_id = role->node_id;
-    struct address primary = address_of(role->primary_host, role->primary_port);
-    bool was_given_another =
-        !replication_is_primary(replication) && !address_equals(&upstream->address, &primary);
-    if (is_replica && !was_given_another) {
-        replication_follow(replication, role->primary_host, role->primary_port);
-        upstream->accepts_any_history = role->accepts_any_history;
-        upstream->accepted_history_id = role->accepted_history_id;
-    }
+    restart_restore_role(replication, role, role->folder_inode != disk->role.folder_inode);
     unlock_host(replication);
     return true;
 }
@@ -134,51 +123,6 @@ static const char *load_record(void *context, const struct record *record) {
                            (struct payload){record->payload, record->payload_size});
 }
 
-/* Locked. The state has the freshest anchor, unless a full sync has since brought another group's data. */
-static void restore_clock(struct disk *disk, const struct recovery *recovery) {
-    const struct lineage *data = &recovery->lineage;
-    const struct lineage *state = &recovery->state.lineage;
-    bool is_state_fresher =
-        id_equals(state->history.id, data->history.id) && state->clock.group_us >= data->clock.group_us;
-    struct clock_anchor now = disk_present_lineage(disk).clock;
-    uint64_t projected_us = clock_anchor_project(is_state_fresher ? &state->clock : &data->clock, &now);
-    struct clock_sample sample = {now.local_us, MAX(projected_us, recovery->last_time_us)};
-    struct replication *replication = disk->replication;
-    replication->clock =
-        replication_is_primary(replication) ? group_clock_lead(sample) : group_clock_follow(sample);
-}
-
-/* Locked. A copy of a folder is another node, and must not act in the original's group. */
-static void restore_group(struct replication *replication, const struct recovery *recovery) {
-    const struct history *history = &recovery->lineage.history;
-    const struct role *role = &recovery->state.role;
-    replication->promise = history->epochs[history->epoch_count - 1].ballot;
-    if (id_equals(recovery->state.lineage.history.id, history->id)) {
-        if (ballot_compare(role->promise, replication->promise) > 0)
-            replication->promise = role->promise;
-        if (id_equals(role->node_id, replication->node_id))
-            replication->members = role->members;
-    }
-    if (replication_is_primary(replication) && !id_equals(replication->promise.node_id, replication->node_id))
-        replication->promise = (struct ballot){replication->promise.term + 1, replication->node_id};
-}
-
-/* Locked. A primary always opens an epoch: it cannot know that these files are not a backup or short of a
- * tail, and so that no replica holds other writes at the offsets to come. */
-static void restore_history(struct disk *disk, const struct recovery *recovery) {
-    struct replication *replication = disk->replication;
-    replication->history = recovery->lineage.history;
-    replication->is_logging |= !recovery->lineage.has_unlogged_writes;
-    if (recovery->lineage.has_unlogged_writes) {
-        history_disown(&replication->history, machine_random_id(), recovery->end_offset);
-        if (replication_is_primary(replication))
-            replication->history.epochs[0].ballot = replication->promise;
-    } else if (replication_is_primary(replication)) {
-        history_open_epoch(&replication->history, replication->promise, machine_random_id(),
-                           recovery->end_offset);
-    }
-}
-
 /* With both locks. */
 static void restore_log(struct disk *disk, const struct recovery *recovery) {
     for (size_t i = recovery->first_segment; i < recovery->end_segment; i++)
@@ -200,19 +144,16 @@ static void adopt(struct load *load, const struct recovery *recovery) {
     struct disk *disk = load->disk;
     struct replication *replication = disk->replication;
     lock_host(replication);
-    if (recovery->lineage.history.epoch_count > 0) {
-        restore_group(replication, recovery);
-        restore_history(disk, recovery);
-        restore_clock(disk, recovery);
-    }
+    struct clock_anchor now = disk_present_lineage(disk).clock;
+    struct stored_log log = {&recovery->lineage, recovery->end_offset, recovery->last_time_us};
+    restart_restore_log(replication, &recovery->state, log, &now);
     replication->is_logging |= disk->settings.keeps_log;
     replication->host.copy_adopt(replication->host.context, load->copy);
     disk_on_role_change(disk);
     lock_disk(disk);
     restore_log(disk, recovery);
     unlock_disk(disk);
-    if (replication_is_primary(replication) && replication->members.count > 1)
-        role_begin_takeover(replication, TAKEOVER_RESTART);
+    restart_rejoin(replication);
     unlock_host(replication);
     replication->host.wake(replication->host.context);
 }

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "replication/allocate.h"
 #include "replication/disk/hooks.h"
@@ -12,7 +11,7 @@
 #include "replication/group/roll.h"
 #include "replication/machine.h"
 
-enum { TAKEOVER_RETRY_US = 100000, INVITATION_PERIOD_US = 1000000 };
+enum { INVITATION_PERIOD_US = 1000000 };
 
 struct call {
     struct id member_id;
@@ -26,7 +25,7 @@ struct campaign {
     size_t call_count;
     struct call calls[2 * MAX_MEMBERS];
     struct id source_id;
-    uint64_t source_heard_us;
+    uint64_t source_heard_us, source_awaited_until_us; /* The second by takeover_patience_us(). */
 };
 
 struct campaign *campaign_create(struct replication *replication) {
@@ -111,8 +110,7 @@ static void on_returned(void *owner, struct envoy *envoy, const struct fence_ans
     uint64_t now_us = machine_steady_us();
     struct call *call = call_to(campaign, member->id, now_us);
     call->envoy = NULL;
-    call->next_try_us =
-        now_us + (is_taking_over && answer == NULL ? TAKEOVER_RETRY_US : INVITATION_PERIOD_US);
+    call->next_try_us = now_us + (is_taking_over ? TAKEOVER_POLL_US : INVITATION_PERIOD_US);
     if (still_claims(replication, &campaign->fence)) {
         if (answer != NULL) {
             on_answer(replication, member, answer);
@@ -137,17 +135,19 @@ static void call_on(struct campaign *campaign, const struct member *member, uint
 static void fetch(struct campaign *campaign, const struct member *source, uint64_t now_us) {
     struct replication *replication = campaign->replication;
     const struct upstream *upstream = &replication->upstream;
-    if (!upstream->is_source || !id_equals(campaign->source_id, source->id)) {
+    uint64_t patience_us = takeover_patience_us(&replication->takeover, now_us);
+    bool is_new = !upstream->is_source || !id_equals(campaign->source_id, source->id);
+    if (is_new) {
         campaign->source_id = source->id;
-        campaign->source_heard_us = now_us;
         role_fetch_from(replication, source);
-    } else if (upstream_is_linked(upstream)) {
-        /* We do not read while our own disk is behind. */
-        bool is_our_delay = disk_is_behind(replication->disk, 0);
-        campaign->source_heard_us =
-            MAX(campaign->source_heard_us, is_our_delay ? now_us : upstream->heard_us);
     }
-    if (now_us - MIN(campaign->source_heard_us, now_us) < TAKEOVER_PATIENCE_US)
+    /* We do not read while our own disk is behind. */
+    if (is_new || (upstream_is_linked(upstream) && (upstream->heard_us != campaign->source_heard_us ||
+                                                    disk_is_behind(replication->disk, 0)))) {
+        campaign->source_heard_us = upstream->heard_us;
+        campaign->source_awaited_until_us = patience_us + TAKEOVER_PATIENCE_US;
+    }
+    if (patience_us < campaign->source_awaited_until_us)
         return;
     report_problem(&replication->reporter,
                    "member %s:%u has a longer log, but fell silent before it was fetched",
@@ -156,16 +156,39 @@ static void fetch(struct campaign *campaign, const struct member *source, uint64
     role_fetch_from(replication, NULL);
 }
 
+static void note_stranding(struct campaign *campaign, uint64_t now_us) {
+    struct replication *replication = campaign->replication;
+    struct takeover *takeover = &replication->takeover;
+    takeover->may_go_alone |= replication->policy.ack_count == 0;
+    if (takeover->is_stranded == takeover_is_out_of_touch(takeover, now_us))
+        return;
+    takeover->is_stranded = !takeover->is_stranded;
+    if (takeover->is_stranded) {
+        report_warning(&replication->reporter,
+                       "refusing writes: none of the %zu other members answers, so the takeover waits (hint: "
+                       "bring one back, or give up those that are gone with LAPSE.FORGET)",
+                       takeover->count);
+    } else {
+        /* Connections that were tried during the cut are backing off. */
+        end_calls(campaign);
+        if (replication->upstream.is_source && !upstream_is_linked(&replication->upstream))
+            role_fetch_from(replication, NULL);
+    }
+    role_publish(replication);
+}
+
 static void advance_takeover(struct campaign *campaign, uint64_t now_us) {
     struct replication *replication = campaign->replication;
     const struct takeover *takeover = &replication->takeover;
+    note_stranding(campaign, now_us);
     for (size_t i = 0; i < takeover->count; i++)
-        if (!takeover->list[i].is_heard)
-            call_on(campaign, &takeover->list[i].member, now_us);
+        call_on(campaign, &takeover->list[i].member, now_us);
     struct takeover_step step = takeover_next(takeover, role_rank(replication), now_us);
-    if (step.action == TAKEOVER_FETCHES)
+    if (step.action == TAKEOVER_FETCHES) {
         fetch(campaign, step.source, now_us);
-    else if (step.action == TAKEOVER_ENDS)
+        step = takeover_next(takeover, role_rank(replication), now_us); /* It may have given up. */
+    }
+    if (step.action == TAKEOVER_ENDS)
         role_end_takeover(replication);
 }
 

@@ -27,6 +27,7 @@ struct fence_answer {
     bool is_chained;         /* That node is a replica too. */
     struct log_rank rank;
     uint64_t group_time_us;
+    bool is_time_guessed, was_primary;
     struct members members;
 };
 

@@ -20,13 +20,6 @@ const struct member *members_find(const struct members *members, struct id id) {
     return NULL;
 }
 
-const struct member *members_find_at(const struct members *members, const struct address *address) {
-    for (size_t i = 0; i < members->count; i++)
-        if (address_equals(&members->list[i].address, address))
-            return &members->list[i];
-    return NULL;
-}
-
 bool members_remove(struct members *members, struct id id) {
     const struct member *member = members_find(members, id);
     if (member == NULL)

@@ -25,9 +25,8 @@ struct members {
 struct address address_of(const char *host, uint16_t port);
 bool address_equals(const struct address *a, const struct address *b);
 
-/* Each returns NULL if there is none. */
+/* Returns NULL if there is none. */
 const struct member *members_find(const struct members *members, struct id id);
-const struct member *members_find_at(const struct members *members, const struct address *address);
 
 /* Both return whether anything changed. The first adds a member, unless the list is full, or moves it. */
 bool members_put(struct members *members, const struct member *member);

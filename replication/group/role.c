@@ -8,8 +8,10 @@
 #include "replication/machine.h"
 
 static enum service service_of(const struct replication *replication) {
-    if (replication->standing != STANDS_AS_PRIMARY)
-        return replication->standing == STANDS_TAKING_OVER ? SERVICE_DEFERRED : SERVICE_READ_ONLY;
+    if (replication->standing == STANDS_AS_REPLICA)
+        return SERVICE_READ_ONLY;
+    if (replication->standing == STANDS_TAKING_OVER)
+        return replication->takeover.is_stranded ? SERVICE_UNCONFIRMED : SERVICE_DEFERRED;
     if (replication->handover.phase != HANDOVER_NONE)
         return SERVICE_DEFERS_WRITES;
     if (replication->roll.confirmation.mode == CONFIRMATION_FAILING)
@@ -55,6 +57,7 @@ static void point_upstream(struct replication *replication, const struct address
     struct upstream *upstream = &replication->upstream;
     if (!address_equals(&upstream->address, address))
         upstream->lost_us = 0;
+    upstream->heard_us = machine_steady_us();
     upstream->address = *address;
     upstream->chain.count = 0;
     upstream->accepts_any_history = accepts_any_history;
@@ -104,7 +107,7 @@ static bool find_old_primary(const struct replication *replication, struct old_p
     const struct history *history = &replication->history;
     if (ballot_compare(history->epochs[history->epoch_count - 1].ballot, replication->promise) != 0)
         return false;
-    *old_primary = (struct old_primary){*member, upstream_is_linked(upstream) ? upstream->heard_us : 0};
+    *old_primary = (struct old_primary){*member, upstream->heard_us};
     /* Until a link has shown the chain, only a member is sure to have followed the primary itself. */
     bool is_direct = upstream->chain.count > 0
                          ? upstream->chain.count == 1
@@ -124,7 +127,12 @@ void role_begin_takeover(struct replication *replication, enum takeover_cause ca
     change_standing(replication, STANDS_TAKING_OVER);
     if (cause != TAKEOVER_RESTART)
         role_outbid(replication, replication->promise);
-    if (takeover_next(&replication->takeover, role_rank(replication), now_us).action == TAKEOVER_ENDS)
+    role_try_ending_takeover(replication);
+}
+
+void role_try_ending_takeover(struct replication *replication) {
+    if (takeover_next(&replication->takeover, role_rank(replication), machine_steady_us()).action ==
+        TAKEOVER_ENDS)
         role_end_takeover(replication);
     else
         tell_host(replication);
@@ -135,7 +143,10 @@ void role_end_takeover(struct replication *replication) {
     if (takeover->count > 0 && takeover->list[0].is_old_primary)
         members_put(&replication->members,
                     &takeover->list[0].member); /* At the address that we knew it by. */
-    role_lead(replication, takeover->group_time_us);
+    uint64_t now_us = machine_steady_us();
+    replication->clock = group_clock_lead(
+        (struct clock_sample){now_us, takeover_group_time_us(takeover, &replication->clock, now_us)});
+    role_lead(replication);
 }
 
 void replication_take_over(struct replication *replication) {
@@ -150,11 +161,11 @@ void role_fetch_from(struct replication *replication, const struct member *sourc
         point_upstream(replication, &source->address, false);
 }
 
-void role_lead(struct replication *replication, uint64_t floor_us) {
+void role_lead(struct replication *replication) {
     change_standing(replication, STANDS_AS_PRIMARY);
     uint64_t local_us = machine_steady_us();
     uint64_t group_us = group_clock_read(&replication->clock, local_us);
-    replication->clock = group_clock_lead((struct clock_sample){local_us, MAX(group_us, floor_us)});
+    replication->clock = group_clock_lead((struct clock_sample){local_us, group_us});
     history_open_epoch(&replication->history, replication->promise, machine_random_id(),
                        backlog_end(replication->backlog));
     disk_on_role_change(replication->disk);
@@ -169,5 +180,5 @@ void replication_detach(struct replication *replication) {
     replication->members.count = 0;
     replication->takeover.count = 0;
     role_outbid(replication, replication->promise);
-    role_lead(replication, 0);
+    role_lead(replication);
 }

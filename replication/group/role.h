@@ -14,11 +14,13 @@ void role_end_generation(struct replication *replication);
 void role_submit(struct replication *replication, struct ballot ballot, const struct address *address);
 void role_begin_takeover(struct replication *replication, enum takeover_cause cause);
 void role_end_takeover(struct replication *replication);
+/* If there is nobody to wait for. */
+void role_try_ending_takeover(struct replication *replication);
 /* Moves on to a ballot above the given one. */
 void role_outbid(struct replication *replication, struct ballot rival);
 /* Catches up from a member, during a takeover; with NULL, stops doing so. */
 void role_fetch_from(struct replication *replication, const struct member *source);
-/* Opens an epoch under the promised ballot and takes writes. Group time goes on from floor_us at least. */
-void role_lead(struct replication *replication, uint64_t floor_us);
+/* Opens an epoch under the promised ballot and takes writes. */
+void role_lead(struct replication *replication);
 /* Works out what the host may do, and tells it if that has changed. */
 void role_publish(struct replication *replication);

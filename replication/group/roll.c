@@ -89,11 +89,23 @@ void roll_dismiss(struct replication *replication, struct id id, const char *rea
     replication->host.wake(replication->host.context);
 }
 
-/* A node that lost its data comes back at its old address under a new id. */
-static void dismiss_predecessor(struct replication *replication, const struct member *member) {
-    const struct member *other = members_find_at(&replication->members, &member->address);
-    if (other != NULL && !id_equals(other->id, member->id) && feed_of(replication, other->id) == NULL)
+/* A node that lost its data comes back at its old address under a new id, and may even have become the
+ * primary. Its old link may still stand. */
+static void dismiss_predecessor(struct replication *replication, const struct feed *feed) {
+    const struct members *members = &replication->members;
+    for (size_t i = members->count; i-- > 0;) {
+        const struct member *other = &members->list[i];
+        bool is_taken = address_equals(&other->address, &feed->address) ||
+                        address_equals(&other->address, &feed->own_address);
+        if (!is_taken || id_equals(other->id, feed->node_id))
+            continue;
+        struct feed *old_feed = feed_of(replication, other->id);
+        if (!feed_is_lively(feed) || (old_feed != NULL && feed_is_lively(old_feed)))
+            continue;
+        if (old_feed != NULL)
+            old_feed->is_dismissed = true;
         roll_dismiss(replication, other->id, "another node has its address");
+    }
 }
 
 static void admit_if_caught_up(struct replication *replication, const struct feed *feed) {
@@ -102,10 +114,7 @@ static void admit_if_caught_up(struct replication *replication, const struct fee
     bool is_new = attendance_of(&replication->roll, member.id) == NULL;
     if (is_new && feed->acknowledged_offset < replication->roll.recent_offset)
         return;
-    if (is_new)
-        dismiss_predecessor(replication, &member);
-    if (members_find(members, replication->node_id) == NULL)
-        members_put(members, &(struct member){replication->node_id, feed->own_address});
+    dismiss_predecessor(replication, feed);
     if (!members_put(members, &member))
         return;
     journal_append_members(replication);
