@@ -1,0 +1,8 @@
+/* What happens to a group, all drawn from one seed. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Returns the first promise that was broken, valid until the next run, or NULL. */
+const char *scenario_run(uint64_t seed, bool is_traced);
