@@ -7,6 +7,7 @@
 #include "replication/disk/archive.h"
 #include "replication/disk/hooks.h"
 #include "replication/feed.h"
+#include "replication/journal.h"
 #include "replication/machine.h"
 
 enum { BATCH_BYTES = FRAME_MAX_ATTACHMENT_BYTES };
@@ -99,6 +100,9 @@ static void end_snapshot(struct feed *feed) {
     struct replication *replication = feed->replication;
     lock_host(replication);
     replication->host.snapshot_close(replication->host.context, feed->snapshot);
+    /* The copy stands for the log since the welcome, but not for the lists of members in it. */
+    if (replication->roll.count > 0 && replication->members.version >= feed->needed_offset)
+        journal_append_members(replication);
     unlock_host(replication);
     feed->snapshot = NULL;
     feed->phase = FEED_SENDING_LOG;
