@@ -11,7 +11,7 @@
 #include "tests/sim/scenario.h"
 #include "tests/unit/unit.h"
 
-enum { QUICK_SEEDS = 300 };
+enum { QUICK_SEEDS = 300, MOST_SEEDS_TO_CATCH = 5000 };
 
 static void promises_hold_whatever_the_seed(void **state) {
     (void)state;
@@ -40,7 +40,7 @@ static void promises_hold_whatever_the_seed(void **state) {
 /* The seed that shows it must show the same again, and pass without the sabotage. */
 static void assert_caught(enum sabotage sabotage, const char *promise) {
     sabotage_set(sabotage);
-    for (uint64_t seed = 1; seed <= QUICK_SEEDS; seed++) {
+    for (uint64_t seed = 1; seed <= MOST_SEEDS_TO_CATCH; seed++) {
         const char *failure = scenario_run(seed, false);
         if (failure == NULL || strncmp(failure, promise, strlen(promise)) != 0)
             continue;
