@@ -69,8 +69,11 @@ static void flush(struct call *call, unsigned first_db, unsigned db_count) {
         reply_syntax_error(call->reply);
         return;
     }
-    for (unsigned i = 0; i < db_count; i++)
-        keyspace_flush(call->keyspace, first_db + i);
+    /* There is always one change, since client-side caches hear even of a flush that finds nothing. */
+    for (unsigned db = first_db; db < first_db + db_count; db++)
+        if (db == first_db ||
+            store_summarize(call->keyspace->store, db, call->keyspace->now_ms).key_count > 0)
+            keyspace_flush(call->keyspace, db);
     reply_ok(call->reply);
 }
 

@@ -208,9 +208,7 @@ void keyspace_copy(struct keyspace *keyspace, struct key *source, const struct k
 }
 
 void keyspace_flush(struct keyspace *keyspace, unsigned db) {
-    if (table_count(store_database(keyspace->store, db)->table) > 0)
-        store_apply(keyspace->store, &(struct change){.kind = CHANGE_FLUSH, .db = db}, NULL,
-                    keyspace->now_ms);
+    store_apply(keyspace->store, &(struct change){.kind = CHANGE_FLUSH, .db = db}, NULL, keyspace->now_ms);
 }
 
 void keyspace_swap(struct keyspace *keyspace, unsigned db, unsigned other_db) {

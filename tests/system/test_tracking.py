@@ -46,7 +46,7 @@ SCRIPTS = [
     f"{ON}; a GET k; b SET k 1; b SET k 2; a MGET k j; b MSET j 1 k 3; a GET k; a SET k 4",
     f"{ON}; b MSET k 1 j 1; a MGET k j; b RENAME k j; a MGET k j; b COPY j k; a TTL j; b EXPIRE j 99",
     f"{ON}; a ZUNION 2 k j; b ZADD j 1 x; a SINTERCARD 9 k; b SADD k x; a HGET h f; b HSET h f 1 g 2",
-    f"{ON}; a GET k; b SELECT 1; b SET k 1; a GET k; b FLUSHALL; b SET k 1; b FLUSHDB",
+    f"{ON}; a GET k; b SELECT 1; b SET k 1; a GET k; b FLUSHALL; b SET k 1; b FLUSHDB; b FLUSHDB",
     f"{ON}; a GET k; a MULTI, INCR k, GET j, EXEC; b SET j 1; a INCR n; b INCR n",
     f"{ON} NOLOOP; a GET k; a SET k 1; b SET k 2; a MULTI, SET k 3, GET k, EXEC; b SET k 4",
     f"{ON} OPTIN; a GET k; a CLIENT CACHING YES, CLIENT TRACKINGINFO, GET j, GET i; b MSET i 1 j 1 k 1",
