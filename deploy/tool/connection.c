@@ -14,6 +14,7 @@
 
 #include "deploy/tool/clock.h"
 #include "deploy/tool/escape.h"
+#include "node/base/memory.h"
 
 #define MAX_REPLY_BYTES (64 * MEGABYTE)
 
@@ -155,6 +156,20 @@ void connection_queue_words(struct connection *connection, size_t count, const c
     char *command;
     int size = redisFormatCommandArgv(&command, (int)count, words, NULL);
     queue_encoded(connection, command, size);
+}
+
+void connection_queue_bytes(struct connection *connection, size_t count, const struct bytes *words) {
+    const char **texts = (const char **)memory_allocate(count * sizeof *texts);
+    size_t *sizes = memory_allocate(count * sizeof *sizes);
+    for (size_t i = 0; i < count; i++) {
+        texts[i] = words[i].data;
+        sizes[i] = words[i].size;
+    }
+    char *command;
+    int size = redisFormatCommandArgv(&command, (int)count, texts, sizes);
+    queue_encoded(connection, command, size);
+    free((void *)texts);
+    free(sizes);
 }
 
 static bool flush(struct connection *connection) {

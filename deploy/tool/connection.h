@@ -33,6 +33,7 @@ PRINTF_LIKE(2) bool connection_fail(struct connection *connection, const char *f
  * words, and whatever a %s gives stays within its word. */
 PRINTF_LIKE(2) void connection_queue(struct connection *connection, const char *format, ...);
 void connection_queue_words(struct connection *connection, size_t count, const char **words);
+void connection_queue_bytes(struct connection *connection, size_t count, const struct bytes *words);
 
 /* The connection owns the replies that these return. Each is valid until the next wait, or until it closes.
  */

@@ -7,7 +7,7 @@
 #include "deploy/tool/subcommand.h"
 
 static const struct subcommand *const subcommands[] = {&up_subcommand, &certs_subcommand, &check_subcommand,
-                                                       &log_subcommand};
+                                                       &verify_subcommand, &log_subcommand};
 
 static void print_overview(FILE *stream) {
     fputs("Usage: lapse COMMAND [ARGUMENT...]\n"

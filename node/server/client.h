@@ -81,7 +81,8 @@ void client_quit(struct client *client);
 /* For any other client, under the exclusive lock: closes, and drops its unsent replies. */
 void client_kill(struct client *client);
 
-/* Drops its transaction, watches, subscriptions and tracking, without a reply. Needs the lock exclusively. */
+/* Drops its transaction, watches, subscriptions, tracking and digest, without a reply. Needs the lock
+ * exclusively. */
 void client_drop_state(struct client *client);
 
 struct client_buffers {

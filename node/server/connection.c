@@ -12,6 +12,7 @@
 #include "node/server/client_limits.h"
 #include "node/server/clock.h"
 #include "node/server/connection_memory.h"
+#include "node/server/digester.h"
 #include "node/server/pubsub.h"
 #include "node/server/pushes.h"
 #include "node/server/replication_host.h"
@@ -117,6 +118,7 @@ void client_drop_state(struct client *client) {
     watches_forget(client->server->watches, client);
     pubsub_forget(client->server->pubsub, client);
     tracking_stop(client);
+    digester_forget(client->server->digester, client);
 }
 
 void client_quit(struct client *client) {

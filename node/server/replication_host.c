@@ -2,6 +2,7 @@
 
 #include "node/base/memory.h"
 #include "node/server/access.h"
+#include "node/server/digester.h"
 #include "node/server/holds.h"
 #include "node/server/loop.h"
 #include "node/server/role.h"
@@ -83,6 +84,7 @@ static void adopt_copy(void *context, void *argument) {
     struct copy *copy = argument;
     watches_break_all(server->watches);
     tracking_invalidate_all(server->tracking);
+    digester_overtake(server->digester);
     store_adopt(server->store, copy->store);
     server->persistence.changes++;
     free(copy);

@@ -16,6 +16,7 @@
 #include "node/server/clock.h"
 #include "node/server/commands/families.h"
 #include "node/server/connection.h"
+#include "node/server/digester.h"
 #include "node/server/evictor.h"
 #include "node/server/expirer.h"
 #include "node/server/listeners.h"
@@ -30,7 +31,7 @@ static const struct command_family *const families[] = {
     &admin_commands,    &client_commands,        &config_commands,   &connection_commands,
     &info_commands,     &introspection_commands, &pubsub_commands,   &replication_commands,
     &snapshot_commands, &transaction_commands,   &position_commands, &failover_commands,
-    &script_commands,   &function_commands,
+    &script_commands,   &function_commands,      &digest_commands,
 };
 
 static void on_changing(void *context, const struct change *change, const struct entry *entry) {
@@ -38,6 +39,7 @@ static void on_changing(void *context, const struct change *change, const struct
     watches_observe(server->watches, change, entry);
     blocking_observe(server->blocking, change, entry);
     tracking_observe(server->tracking, change);
+    digester_observe(server->digester, change, entry);
     announce_change(server, change, entry);
     server->persistence.changes += change->kind != CHANGE_PUBLISH;
 }
@@ -90,6 +92,7 @@ static void assemble(struct server *server) {
     server->expirer = expirer_create(server, home);
     server->blocking = blocking_create(server, home);
     server->tracking = tracking_create(server, home);
+    server->digester = digester_create(server, home);
     server->evictor = evictor_create(server, home);
     server->upkeep = upkeep_create(server, home);
     struct replication_host host = replication_host_for(server);
@@ -123,6 +126,7 @@ static void dismantle(struct server *server) {
     upkeep_destroy(server->upkeep);
     blocking_destroy(server->blocking);
     tracking_destroy(server->tracking);
+    digester_destroy(server->digester);
     evictor_destroy(server->evictor);
     expirer_destroy(server->expirer);
     for (size_t i = 0; i < server->loop_count; i++)

@@ -45,6 +45,7 @@ struct server {
     struct listeners *listeners;
     struct blocking *blocking;
     struct tracking *tracking;
+    struct digester *digester;
     struct client_limits *limits;
     struct expirer *expirer;
     struct evictor *evictor;

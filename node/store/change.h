@@ -163,6 +163,11 @@ static inline bool change_is_to_key(enum change_kind kind) {
     return (change_shape(kind).parts & PART_KEY) && kind != CHANGE_PUBLISH;
 }
 
+/* Its field names another key, in the database in number. */
+static inline bool change_has_target(enum change_kind kind) {
+    return kind == CHANGE_MOVE || kind == CHANGE_COPY;
+}
+
 static inline bool cause_expires_field(enum cause cause) {
     return cause == CAUSE_HEXPIRED || cause == CAUSE_HEXPIRED_MORE;
 }

@@ -63,6 +63,11 @@ static bool repeats_key(struct recorder *recorder, const struct change *change, 
 }
 
 void recorder_add(struct recorder *recorder, const struct change *change) {
+    if (UNLIKELY(recorder->divert != NULL)) {
+        recorder->diverted_bytes += sizeof change->number + change->field.size + change->value.size;
+        recorder->divert(recorder->divert_context, change);
+        return;
+    }
     struct change_shape shape = change_shape(change->kind);
     enum change_parts parts = shape.parts;
     bool is_same_key = repeats_key(recorder, change, shape.edits);
@@ -87,7 +92,7 @@ void recorder_add(struct recorder *recorder, const struct change *change) {
 
 size_t recorder_size(const struct recorder *recorder) {
     return recorder->payload.size + recorder->headers.size + recorder->numbers.size + recorder->sizes.size +
-           recorder->blob.size;
+           recorder->blob.size + recorder->diverted_bytes;
 }
 
 struct bytes recorder_take(struct recorder *recorder) {

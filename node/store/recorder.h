@@ -14,6 +14,12 @@ struct recorder {
     size_t last_key_at, last_key_size; /* In the blob, if the batch's last change edits a value. */
     unsigned last_db;
     bool has_last_key;
+
+    /* Unless NULL, this gets the changes, and nothing is encoded. Their size is still counted, less their
+     * keys. */
+    void (*divert)(void *context, const struct change *change);
+    void *divert_context;
+    size_t diverted_bytes;
 };
 
 void recorder_release(struct recorder *recorder);

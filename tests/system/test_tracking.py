@@ -49,6 +49,7 @@ SCRIPTS = [
     f"{ON}; a GET k; b SELECT 1; b SET k 1; a GET k; b FLUSHALL; b SET k 1; b FLUSHDB; b FLUSHDB",
     f"{ON}; a GET k; a MULTI, INCR k, GET j, EXEC; b SET j 1; a INCR n; b INCR n",
     f"{ON} NOLOOP; a GET k; a SET k 1; b SET k 2; a MULTI, SET k 3, GET k, EXEC; b SET k 4",
+    f"{ON} NOLOOP; a GET k; a EVAL return(redis.call('incr','k')) 0; a GET k; b SET k 1",
     f"{ON} OPTIN; a GET k; a CLIENT CACHING YES, CLIENT TRACKINGINFO, GET j, GET i; b MSET i 1 j 1 k 1",
     f"{ON} OPTIN; a CLIENT CACHING YES, MULTI, GET i, GET j, EXEC, GET k; b MSET i 1 j 1 k 1",
     f"{ON} OPTOUT; a CLIENT CACHING NO, GET j, GET k; a CLIENT CACHING NO, GET, GET i; b MSET i 1 j 1 k 1",
@@ -86,6 +87,13 @@ def test_a_resp2_subscriber_gets_redirected_invalidations_until_it_goes(node):
     assert heard(reader) == [Push([b"tracking-redir-broken", target_id])]
     assert b"broken_redirect" in reader.call("CLIENT", "TRACKINGINFO")[b"flags"].items
     assert {b"flags=tR", b"redir=%d" % target_id} <= set(reader.call("CLIENT", "INFO").data.split())
+
+
+def test_a_script_tracks_the_keys_that_it_reads_and_not_those_that_it_declares(node):
+    reader = tracker(node)
+    reader.call("EVAL_RO", "return redis.call('get', 'read')", 1, "declared")
+    node.call("MSET", "declared", 1, "read", 1)
+    assert heard(reader) == [invalidation("read")]
 
 
 def test_a_served_blocking_command_is_answered_before_what_it_invalidates(node):

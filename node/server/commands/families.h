@@ -9,6 +9,7 @@ extern const struct command_family config_commands;        /* CONFIG */
 extern const struct command_family connection_commands;    /* PING, HELLO, AUTH, SELECT and the like */
 extern const struct command_family failover_commands;      /* FAILOVER, LAPSE.FORGET */
 extern const struct command_family function_commands;      /* FCALL, FUNCTION */
+extern const struct command_family digest_commands;        /* LAPSE.DIGEST */
 extern const struct command_family info_commands;          /* INFO */
 extern const struct command_family introspection_commands; /* COMMAND */
 extern const struct command_family position_commands;      /* LAPSE.POSITION, LAPSE.WAITFOR */

@@ -324,7 +324,7 @@ static void note_change(struct tracking *tracking, const struct change *change) 
         tracking->author = 0;
     if (change->kind != CHANGE_COPY)
         invalidate(tracking, change->key);
-    if (change->kind == CHANGE_MOVE || change->kind == CHANGE_COPY)
+    if (change_has_target(change->kind))
         invalidate(tracking, change->field);
     tracking->author = author;
 }
