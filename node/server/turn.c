@@ -73,10 +73,25 @@ static const struct bytes *argv_of(const struct turn *turn, const struct request
     return BUFFER_ITEMS(&turn->arguments.list, struct bytes) + request->first_argument;
 }
 
+/* Of EVAL and its kin, which most often name one key. */
+enum { SCRIPT_KEY_COUNT_AT = 2, SCRIPT_FIRST_KEY_AT = 3 };
+
+static void look_ahead_for_script(struct turn *turn, const struct request *request, unsigned db) {
+    const struct bytes *argv = argv_of(turn, request);
+    if (request->argc > SCRIPT_FIRST_KEY_AT && !bytes_equal(argv[SCRIPT_KEY_COUNT_AT], BYTES("0")))
+        lookahead_add(&turn->lookahead, db, hasher_hash(&turn->server->hasher, argv[SCRIPT_FIRST_KEY_AT]),
+                      (struct bytes){0});
+}
+
 static void look_ahead(struct turn *turn, const struct request *request, unsigned db) {
     const struct command *command = request->command;
-    if (command == NULL || command->keys.first == 0 || !command_takes(command, request->argc))
+    if (command == NULL || !command_takes(command, request->argc))
         return;
+    if (command->keys.first == 0) {
+        if (command->flags & COMMAND_SCRIPT)
+            look_ahead_for_script(turn, request, db);
+        return;
+    }
     const struct bytes *argv = argv_of(turn, request);
     struct bytes member = command_likely_member(command, argv, request->argc);
     size_t last = command_last_key(command, request->argc);
@@ -178,7 +193,8 @@ static void run_request(struct turn *turn, const struct request *request, struct
     call->argc = request->argc;
     if (request->key_end > request->first_key) {
         lookahead_reach(&turn->lookahead, keyspace->store, request->key_end);
-        keyspace->hashed_name = call->argv[request->command->keys.first];
+        int first = request->command->keys.first;
+        keyspace->hashed_name = call->argv[first != 0 ? first : SCRIPT_FIRST_KEY_AT];
         keyspace->hashed = lookahead_hash(&turn->lookahead, request->first_key);
     }
     bool is_brief = call->command != NULL && (call->command->flags & (COMMAND_FAST | COMMAND_BRIEF));
