@@ -152,7 +152,7 @@ void library_unload(struct interpreter *interpreter, struct buffer *functions) {
 }
 
 struct bytes library_name(struct bytes source) {
-    struct bytes name = BYTES("");
-    shebang_of_library(source, &name, &(struct reply){0});
-    return name;
+    struct bytes name;
+    struct reply discarded = {0};
+    return shebang_of_library(source, &name, &discarded) ? name : BYTES("");
 }

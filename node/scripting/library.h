@@ -22,5 +22,5 @@ struct library_limits {
 bool library_load(struct interpreter *interpreter, struct bytes source, struct library_limits limits,
                   struct logger *logger, struct buffer *functions, struct reply *reply);
 void library_unload(struct interpreter *interpreter, struct buffer *functions);
-/* Of a source that has loaded. */
+/* Empty if its shebang is wrong. */
 struct bytes library_name(struct bytes source);

@@ -116,7 +116,7 @@ bool shebang_of_library(struct bytes source, struct bytes *name, struct reply *r
         reply_error(reply, "ERR Invalid library metadata");
         return false;
     }
-    struct bytes engine = take_option(&line);
+    struct bytes engine = line.data[0] == ' ' ? BYTES("") : take_option(&line);
     if (!find_name(line, name, reply))
         return false;
     if (!bytes_is_word(engine, "lua"))

@@ -39,7 +39,7 @@ static void return_batons(struct loop *own) {
 static bool is_free(const struct connection *connection) {
     enum wait_reason reason = connection->client.waits_for;
     return connection->fate != CLOSES_NOW && reason == WAITS_FOR_NOTHING && !connection->holds.is_open &&
-           !turn_has(connection->loop->turn, connection);
+           !turn_is_running(connection->loop->turn, connection);
 }
 
 static void list_free_connections(struct server *server, struct buffer *connections, struct buffer *sockets) {
@@ -90,7 +90,7 @@ void stand_in_serve(struct loop *own) {
 
 /* Pushes may be waiting for one that is older than the script, and a peer belongs to the home loop. */
 bool stand_in_defers_close(struct connection *connection) {
-    if (!connection->is_peer &&
+    if (!connection->is_peer && !turn_has(connection->loop->turn, connection) &&
         connection->client.created_ms > scripts_find_overdue(connection->client.server)->started_ms)
         return false;
     if (!connection->is_peer)

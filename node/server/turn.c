@@ -341,6 +341,11 @@ bool turn_has(const struct turn *turn, const struct connection *connection) {
     return false;
 }
 
+bool turn_is_running(const struct turn *turn, const struct connection *connection) {
+    return turn->begun_count > turn->settled_count &&
+           part_at(turn, turn->begun_count - 1)->connection == connection;
+}
+
 void turn_run_standing_in(struct connection *connection) {
     struct turn *turn = turn_create(connection->loop);
     turn->mode = LOCK_EXCLUSIVE;

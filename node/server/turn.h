@@ -27,5 +27,7 @@ bool turn_escalate(struct turn *turn);
 /* Puts the connections that it has not come to back on the agenda. */
 void turn_give_back(struct turn *turn);
 bool turn_has(const struct turn *turn, const struct connection *connection);
+/* Whether it has stopped in the middle of this connection's requests. */
+bool turn_is_running(const struct turn *turn, const struct connection *connection);
 /* A whole turn for one connection, which leaves the lock and the log alone. */
 void turn_run_standing_in(struct connection *connection);

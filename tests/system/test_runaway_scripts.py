@@ -34,6 +34,19 @@ def test_old_and_new_clients_on_every_loop_get_busy_until_the_kill(start_node, l
     assert runner.call("SCRIPT", "KILL").code == "NOTBUSY"
 
 
+def test_a_client_that_shares_a_turn_with_the_script_can_kill_it(start_node):
+    node = start_node(io_threads=1, busy_reply_threshold=1)
+    before, runner, after = node.connect(), node.connect(), node.connect()
+    assert [client.call("PING") for client in (after, runner, before)] == ["PONG"] * 3
+    with node.frozen():
+        before.send("PING")
+        runner.send("EVAL", FOREVER, 0)
+        after.send("PING")
+    assert "PONG" in {str(before.read()), str(after.read())}
+    assert before.call("SCRIPT", "KILL") == "OK"
+    assert "killed by user" in str(runner.read())
+
+
 def test_a_script_cannot_catch_its_kill(start_node):
     node = start_node(busy_reply_threshold=1)
     runner, killer = node.connect(), node.connect()
@@ -45,7 +58,9 @@ def test_a_script_cannot_catch_its_kill(start_node):
 
 def test_a_function_is_shown_and_killed_by_its_own_commands(start_node):
     node = start_node(busy_reply_threshold=1)
-    node.call("FUNCTION", "LOAD", f"#!lua name=lib\nredis.register_function('spin', function() {FOREVER} end)")
+    node.call(
+        "FUNCTION", "LOAD", f"#!lua name=lib\nredis.register_function('spin', function() {FOREVER} end)"
+    )
     runner = start_runaway(node, "FCALL", "spin", 0)
     assert node.call("FUNCTION", "STATS")[1][:2] == [b"name", b"spin"]
     assert node.call("SCRIPT", "KILL").code == "BUSY"

@@ -95,7 +95,10 @@ def test_a_script_past_a_limit_fails_and_the_next_runs(start_node):
         ("local t = {} for i = 1, 1e9 do t[i] = {} end", "lua-memory-limit"),
         (doubled + "return t", "lua-memory-limit"),
         (doubled + "return cjson.encode(t)", "too large"),
-        ("local s = ('x'):rep(2e5) return cmsgpack.pack(s, s, s, s, s, s, s, s, s, s, s)", "not enough memory"),
+        (
+            "local s = ('x'):rep(2e5) return cmsgpack.pack(s, s, s, s, s, s, s, s, s, s, s)",
+            "not enough memory",
+        ),
         ("return cmsgpack.unpack(('\\145'):rep(1e5))", "nested"),
         ("return ('a'):rep(1e5):find(('a?'):rep(1e5))", "pattern"),
         ("return unpack({}, -2^31, 2^31 - 1)", "too many results"),

@@ -1,5 +1,6 @@
 /* FCALL and FUNCTION. The store keeps the libraries' sources, and each loop's catalog follows it. */
 #include "node/base/glob.h"
+#include "node/base/integer.h"
 #include "node/scripting/catalog.h"
 #include "node/scripting/library_dump.h"
 #include "node/server/clock.h"
@@ -23,6 +24,8 @@ static void command_fcall(struct call *call) {
     struct running_script running;
     if (function == NULL) {
         reply_error(call->reply, "ERR Function not found");
+    } else if (!integer_parse(call->argv[2], &(int64_t){0})) {
+        reply_error(call->reply, "ERR Bad number of keys provided");
     } else if (script_begin(&running, call, function->name, function->flags, true)) {
         catalog_run(catalog, function, &running.run, call->reply);
         script_end(&running);
