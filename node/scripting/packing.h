@@ -24,7 +24,7 @@ static inline uint64_t bits_at(const char *at, size_t size, enum byte_order orde
 }
 
 static inline double signed_from_bits(uint64_t bits, size_t size) {
-    size_t spare = 64 - 8 * size;
+    size_t spare = (64 - 8 * size) % 64;
     return (double)((int64_t)(bits << spare) >> spare);
 }
 
