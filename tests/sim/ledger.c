@@ -5,7 +5,7 @@
 
 enum {
     /* A stored anchor may be 5 ms out, and a member's time is as old as the answer that brought it. */
-    RESTART_SLACK_US = 30 * MS,
+    SLACK_US = 30 * MS,
     LONGEST_LEAP_US = 2 * SECOND,
 };
 
@@ -173,7 +173,8 @@ static void check_ballot_is_its_own(struct reign reign) {
 static void check_time_goes_on(const struct node *node, uint64_t time_us) {
     if (ledger.leader.node == NULL || ledger.is_time_excused)
         return;
-    uint64_t latest_us = time_us + (ledger.has_restarted ? RESTART_SLACK_US : 0);
+    /* A takeover beyond the promise may never have heard the last primary, which led a round trip ahead. */
+    uint64_t latest_us = time_us + (ledger.has_restarted || ledger.is_excused ? SLACK_US : 0);
     for (size_t key = 0; key < KEY_COUNT; key++)
         if (ledger_deadline_us(node, key) >= latest_us &&
             ledger_deadline_us(node, key) < ledger.leader_time_us)
