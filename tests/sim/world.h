@@ -46,8 +46,7 @@ struct world {
 extern struct world world;
 
 #define FOR_EACH_NODE(each)                                                                                  \
-    for (struct node *each = world.nodes; each < world.nodes + world.node_count;                             \
-         each++) // NOLINT(bugprone-macro-parentheses)
+    for (struct node *each = world.nodes; each < world.nodes + world.node_count; each++)
 
 /* With no node running. */
 void world_begin(uint64_t seed, bool is_traced);
