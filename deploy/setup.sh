@@ -4,6 +4,7 @@
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 build=$(realpath -m "${LAPSE_BUILD:-$root/build}")
 venv=$root/build/venv
+unpacked=$root/build/unpacked
 
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev
                 libevent-dev libssl-dev libxxhash-dev libjemalloc-dev libhiredis-dev
@@ -15,35 +16,53 @@ say() {
     printf '==> %s\n' "$*" >&2
 }
 
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 # install_packages PACKAGE...: installs those that are missing.
 install_packages() {
     if ! command -v apt-get >/dev/null; then
         say "This is not Debian or Ubuntu, so install the equivalents of these yourself: $*"
         return
     fi
-    local package missing=() as_root=()
+    local package missing=()
     for package in "$@"; do
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
             missing+=("$package")
     done
     ((${#missing[@]} > 0)) || return 0
 
-    if ((EUID != 0)); then
-        if ! command -v sudo >/dev/null; then
-            say "Packages are missing and there is no sudo. As root, run: apt-get install ${missing[*]}"
-            return 1
-        fi
-        as_root=(sudo)
+    if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+        say "Packages are missing and there is no sudo. As root, run: apt-get install ${missing[*]}"
+        return 1
     fi
     say "Installing ${missing[*]}"
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
+}
+
+# unpack_program NAME: takes the program out of the package of that name, which would start a service if it
+# were installed.
+unpack_program() {
+    PATH=$unpacked/usr/bin:$PATH command -v "$1" >/dev/null && return
+    if ! command -v apt-get >/dev/null; then
+        say "This is not Debian or Ubuntu, so put this on your PATH yourself: $1"
+        return
+    fi
+    say "Unpacking $1 into $unpacked"
+    mkdir -p "$unpacked"
+    apt-cache show "$1" &>/dev/null || as_root apt-get update -qq
+    env --chdir="$unpacked" apt-get download -qq -o APT::Sandbox::User=root "$1"
+    dpkg-deb --extract "$unpacked/$1"_*.deb "$unpacked"
+    rm "$unpacked/$1"_*.deb
 }
 
 # Installs all that the tests need, the pinned Python packages too.
 install_test_tools() {
     install_packages "${build_packages[@]}" "${test_packages[@]}" "$@"
+    unpack_program prometheus-redis-exporter
     cmp -s "$root/tests/requirements.txt" "$venv/requirements.txt" && return
     say "Installing the Python packages into $venv"
     python3 -m venv --clear "$venv"
