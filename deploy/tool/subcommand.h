@@ -12,5 +12,5 @@ struct subcommand {
     int (*run)(int argc, char **argv);
 };
 
-extern const struct subcommand certs_subcommand, check_subcommand, log_subcommand, up_subcommand,
-    verify_subcommand;
+extern const struct subcommand certs_subcommand, check_subcommand, drill_subcommand, log_subcommand,
+    up_subcommand, verify_subcommand;

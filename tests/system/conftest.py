@@ -15,6 +15,7 @@ pytest.register_assert_rewrite("harness")
 from harness import LAPSE_SERVER, Authority, Node, Pair, Relay, faults, preload, skew, wait_for  # noqa: E402
 from harness.group import Group, await_members  # noqa: E402
 from harness.ports import Ports  # noqa: E402
+from harness.programs import ROOT  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -25,12 +26,12 @@ def certificates(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def skew_library(tmp_path_factory):
-    return preload.build_library("skew", tmp_path_factory.mktemp("skew"))
+    return preload.build_library(ROOT / "deploy/stack/skew.c", tmp_path_factory.mktemp("skew"))
 
 
 @pytest.fixture(scope="session")
 def faults_library(tmp_path_factory):
-    return preload.build_library("faults", tmp_path_factory.mktemp("faults"))
+    return preload.build_library(ROOT / "tests/system/harness/faults.c", tmp_path_factory.mktemp("faults"))
 
 
 @pytest.fixture(scope="session")

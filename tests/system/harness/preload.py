@@ -2,12 +2,10 @@
 
 import os
 import subprocess
-from pathlib import Path
 
 
-def build_library(name, folder):
-    library = folder / f"{name}.so"
-    source = Path(__file__).with_name(f"{name}.c")
+def build_library(source, folder):
+    library = folder / f"{source.stem}.so"
     subprocess.run(["cc", "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source], check=True)
     return library
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from harness.waiting import PATIENCE_S
 
-BUILD = Path(os.environ.get("LAPSE_BUILD", Path(__file__).parents[3] / "build")).resolve()
+ROOT = Path(__file__).resolve().parents[3]
+BUILD = Path(os.environ.get("LAPSE_BUILD", ROOT / "build")).resolve()
 LAPSE = BUILD / "lapse"
 LAPSE_SERVER = BUILD / "lapse-server"
 

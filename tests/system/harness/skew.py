@@ -1,4 +1,4 @@
-"""A wall clock that a test can set wrong, by way of skew.c."""
+"""A wall clock that a test can set wrong, by way of deploy/stack/skew.c."""
 
 import struct
 

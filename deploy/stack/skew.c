@@ -1,5 +1,6 @@
 /* Preloaded into a node, shifts its wall clock and its boot clock by the two counts of milliseconds in the
- * file that LAPSE_SKEW_FILE names. The file is mapped, so a test can step a clock while the node runs. */
+ * file that LAPSE_SKEW_FILE names. The file is mapped, so a test or a drill can step a clock while the node
+ * runs. */
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdlib.h>

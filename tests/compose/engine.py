@@ -1,0 +1,24 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+LAPSE = Path(os.environ.get("LAPSE_BUILD", ROOT / "build")).resolve() / "lapse"
+
+
+def succeeds(*command):
+    return bool(shutil.which(command[0])) and subprocess.run(command, capture_output=True).returncode == 0
+
+
+def docker(*arguments):
+    return subprocess.run(
+        ["docker", *arguments], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout.strip()
+
+
+def made_for(project):
+    """The ids of a project's containers, volumes and networks."""
+    only = ["--quiet", "--filter", f"label=com.docker.compose.project={project}"]
+    listers = (["ps", "--all"], ["volume", "ls"], ["network", "ls"])
+    return [each for lister in listers for each in docker(*lister, *only).split()]
