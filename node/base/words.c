@@ -79,10 +79,13 @@ static bool needs_quotes(struct bytes word) {
 }
 
 void words_quote(struct buffer *out, struct bytes word) {
-    if (!needs_quotes(word)) {
+    if (needs_quotes(word))
+        words_quote_always(out, word);
+    else
         buffer_append(out, word);
-        return;
-    }
+}
+
+void words_quote_always(struct buffer *out, struct bytes word) {
     buffer_append(out, BYTES("\""));
     for (size_t i = 0; i < word.size; i++) {
         char byte = word.data[i];

@@ -10,3 +10,4 @@ enum word_status { WORD_FOUND, WORD_NONE_LEFT, WORD_UNBALANCED_QUOTES };
 enum word_status words_next(struct bytes *line, char *room, struct bytes *word);
 /* Appends word in printable ASCII, quoted if need be, so that words_next reads it back. */
 void words_quote(struct buffer *out, struct bytes word);
+void words_quote_always(struct buffer *out, struct bytes word);

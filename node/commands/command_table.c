@@ -33,7 +33,7 @@ struct record {
     struct command command; /* First, so that a command leads back to its record. */
     struct name_ends ends;
     struct name_ends case_bits; /* 0x20 wherever the ends have a letter. */
-    size_t name_size;
+    size_t index, name_size;
     size_t subcommand_count;
     const struct record *container; /* NULL unless this is a subcommand. */
     const char *group;
@@ -137,6 +137,8 @@ static struct record *add_record(struct command_table *table, const struct comma
                                  const char *group) {
     struct record *record = &table->records[table->count++];
     *record = (struct record){.command = *command, .name_size = strlen(command->name), .group = group};
+    record->index = table->count - 1;
+    assert(table->count < MAX_COMMANDS);
     return record;
 }
 
@@ -267,6 +269,10 @@ size_t command_table_count(const struct command_table *table) {
 const struct command *command_table_at(const struct command_table *table, size_t index) {
     assert(index < table->count);
     return &table->records[index].command;
+}
+
+size_t command_index(const struct command *command) {
+    return record_of(command)->index;
 }
 
 const char *command_group(const struct command *command) {

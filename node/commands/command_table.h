@@ -5,6 +5,8 @@
 
 struct command_table;
 
+enum { MAX_COMMANDS = 512 }; /* Subcommands included. */
+
 /* The data commands of this folder, and the given families, which are borrowed. Each container also gets a
  * HELP subcommand. The caller owns the result. */
 struct command_table *command_table_create(const struct command_family *const *families, size_t count);
@@ -24,6 +26,7 @@ const struct command *command_table_find(const struct command_table *table, stru
 size_t command_table_count(const struct command_table *table);
 const struct command *command_table_at(const struct command_table *table, size_t index);
 /* These take a command that the table gave out. */
+size_t command_index(const struct command *command);
 const char *command_group(const struct command *command);
 size_t command_subcommand_count(const struct command *command);
 const struct command *command_subcommand_at(const struct command *command, size_t index);

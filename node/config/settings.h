@@ -75,6 +75,8 @@ struct settings {
     char *dir;
     int loglevel; /* An enum log_level. */
 
+    int64_t slowlog_log_slower_than, slowlog_max_len, latency_monitor_threshold;
+
     int64_t tracking_table_max_keys;
     int64_t maxclients, proto_max_bulk_len, client_query_buffer_limit;
     int64_t maxmemory_clients;         /* In bytes; 0 means no limit. */

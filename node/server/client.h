@@ -37,6 +37,7 @@ struct client {
     bool must_retry;  /* The command that just ran has not replied, and is to run again. */
     bool is_answered; /* Its waiting command has been given a reply, perhaps by another thread. */
     bool is_in_exec;
+    bool is_monitor;
     bool has_had_redirects;             /* Another client has sent its invalidations here. */
     bool has_written;                   /* Since written_offset was last set. */
     const struct command *last_command; /* Or NULL. */
@@ -59,6 +60,11 @@ struct client {
     TAILQ_ENTRY(client) in_server;
 };
 
+/* A script's commands answer the script. */
+static inline bool call_is_from_script(const struct call *call) {
+    return call->reply != &call->client->reply;
+}
+
 /* A message for any number of clients, encoded once. Counts its references. */
 struct push;
 
@@ -70,6 +76,8 @@ struct push *push_create(const struct bytes *parts, size_t count, enum push_timi
 /* Takes over two whole messages. A RESP3 client gets the first, a RESP2 subscriber the second, which may be
  * empty, and any other client nothing. */
 struct push *push_create_notice(struct buffer resp3, struct buffer resp2);
+/* Takes over a whole message, which is the same for every client. */
+struct push *push_create_plain(struct buffer message);
 void push_release(struct push *push);
 
 /* From any thread, under the lock held in either way. Pushes arrive in the order that the lock gave them:

@@ -10,6 +10,12 @@ static inline uint64_t clock_us(clockid_t clock) {
     return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
 }
 
+static inline uint64_t steady_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
 /* For timeouts and ages. */
 static inline uint64_t steady_us(void) {
     return clock_us(CLOCK_MONOTONIC);

@@ -13,6 +13,7 @@
 #include "node/server/clock.h"
 #include "node/server/connection_memory.h"
 #include "node/server/digester.h"
+#include "node/server/insight/monitors.h"
 #include "node/server/pubsub.h"
 #include "node/server/pushes.h"
 #include "node/server/replication_host.h"
@@ -119,6 +120,7 @@ void client_drop_state(struct client *client) {
     pubsub_forget(client->server->pubsub, client);
     tracking_stop(client);
     digester_forget(client->server->digester, client);
+    monitors_forget(client);
 }
 
 void client_quit(struct client *client) {

@@ -20,6 +20,7 @@ void server_apply_settings(struct server *server) {
                  max_clients);
         server->settings.maxclients = (int64_t)max_clients;
     }
+    meters_adjust(server);
     evictor_apply_settings(server->evictor);
     tracking_apply_settings(server->tracking);
     struct replication_settings settings = replication_settings_of(server);
@@ -81,6 +82,7 @@ void server_reset_statistics(struct server *server) {
     for (size_t i = 0; i < server->loop_count; i++)
         for (size_t counter = 0; counter < LOOP_COUNTER_COUNT; counter++)
             server->loops[i]->counters_at_reset[counter] = server->loops[i]->counters[counter];
+    meters_reset(server);
     *store_statistics(server->store) = (struct store_statistics){0};
     script_cache_reset_statistics(server->scripts);
     replication_reset_statistics(server->replication);

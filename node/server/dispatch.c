@@ -8,6 +8,7 @@
 #include "node/server/blocking.h"
 #include "node/server/connection.h"
 #include "node/server/evictor.h"
+#include "node/server/insight/monitors.h"
 #include "node/server/read_guard.h"
 #include "node/server/scripts.h"
 #include "node/server/server.h"
@@ -174,6 +175,42 @@ static bool is_held_by_pause(const struct server *server, enum command_flags fla
             (flags & (COMMAND_WRITE | COMMAND_MAY_REPLICATE)));
 }
 
+static void run_timed(struct call *call, struct meter *meter) {
+    const struct client *client = call->client;
+    bool is_shown = UNLIKELY(client->server->monitors.size > 0);
+    /* A script is shown before its commands. Others are shown once they will not have to run again. */
+    bool is_shown_first = call->command->flags & COMMAND_SCRIPT;
+    if (is_shown && is_shown_first)
+        monitors_show(call);
+    uint64_t started_ns = meter_lap(meter);
+    run_handler(call);
+    if (client->must_retry)
+        return;
+    meter_count_timed(meter, call, started_ns);
+    if (is_shown && !is_shown_first)
+        monitors_show(call);
+}
+
+static void run_metered(struct call *call) {
+    const struct client *client = call->client;
+    struct meter *meter = &client->connection->loop->meter;
+    if (UNLIKELY(meter->times_each || client->is_in_exec) ||
+        !(call->command->flags & (COMMAND_FAST | COMMAND_BRIEF))) {
+        run_timed(call, meter);
+        return;
+    }
+    run_handler(call);
+    if (!UNLIKELY(client->must_retry))
+        meter_count_brief(meter, call->command);
+}
+
+static void count_error(const struct call *call, size_t mark, bool has_run) {
+    struct meter *meter = &call->client->connection->loop->meter;
+    meter_count_failure(meter, call, mark, has_run);
+    if (!call_is_from_script(call))
+        meter_count_error(meter, call->reply, mark);
+}
+
 static void run(struct call *call) {
     struct client *client = call->client;
     const struct server *server = client->server;
@@ -188,7 +225,7 @@ static void run(struct call *call) {
     if (call->keyspace->seen_mark != 0 && (flags & COMMAND_READONLY) && call->command->keys.first == 0 &&
         call->command->keys.counted_at == 0)
         call->keyspace->seen_mark = MAX(call->keyspace->seen_mark, store_recency(server->store)->latest_mark);
-    run_handler(call);
+    run_metered(call);
     loop_count(client->connection->loop, COUNT_COMMANDS, !client->must_retry);
 }
 
@@ -213,19 +250,22 @@ static void run_and_hold(struct call *call, enum command_flags flags, size_t mar
     keyspace->seen_mark = 0;
 }
 
-static void decide(struct call *call, size_t mark) {
+/* Returns false if it refused the call. */
+static bool decide(struct call *call, size_t mark) {
     struct client *client = call->client;
     if (UNLIKELY(call->command == NULL)) {
         if (is_http(call))
             drop_http(client);
         command_table_explain_unknown(client->server->commands, call->argv, call->argc, call->reply);
         note_refusal(call, mark);
-        return;
+        return false;
     }
     enum command_flags flags = flags_of(call);
-    if (refuses(call, flags))
+    if (refuses(call, flags)) {
         note_refusal(call, mark);
-    else if (UNLIKELY(is_held_by_pause(client->server, flags)))
+        return false;
+    }
+    if (UNLIKELY(is_held_by_pause(client->server, flags)))
         client_wait(client, WAITS_FOR_UNPAUSE, 0);
     else if ((flags & (COMMAND_WRITE | COMMAND_MAY_REPLICATE)) &&
              UNLIKELY(client->server->persistence.is_log_behind))
@@ -234,6 +274,7 @@ static void decide(struct call *call, size_t mark) {
         transaction_queue(call, flags);
     else
         run_and_hold(call, flags, mark);
+    return true;
 }
 
 static void apply_reply_mode(struct call *call, size_t mark) {
@@ -251,17 +292,28 @@ void dispatch(struct call *call) {
     struct client *client = call->client;
     size_t mark = reply_mark(call->reply);
     client->last_command = call->command;
-    if (!waiting_takes_over(client))
-        decide(call, mark);
+    bool is_accepted = waiting_takes_over(client) || decide(call, mark);
     blocking_serve(client->server->blocking, call->keyspace->now_ms);
     if (UNLIKELY(call->reply->error_count > 0)) {
         loop_count(client->connection->loop, COUNT_ERROR_REPLIES, call->reply->error_count);
         call->reply->error_count = 0;
+        count_error(call, mark, is_accepted);
     }
     if (UNLIKELY(client->tracker != NULL))
         tracker_end_command(client->tracker, call->command);
     if (UNLIKELY(client->reply_mode != REPLIES_ON) && !client->must_retry)
         apply_reply_mode(call, mark);
+}
+
+static bool refuses_nested(const struct call *call) {
+    enum command_flags flags = call->command->flags;
+    if (refuses_write(call, flags))
+        return true;
+    if (!(flags & COMMAND_WRITE) || replication_is_primary(call->client->server->replication))
+        return false;
+    reply_error(call->reply,
+                "READONLY This node is still taking over, and a transaction cannot wait for that.");
+    return true;
 }
 
 void dispatch_nested(struct call *outer, const struct command *command, const struct bytes *argv,
@@ -270,16 +322,15 @@ void dispatch_nested(struct call *outer, const struct command *command, const st
     call.command = command;
     call.argv = argv;
     call.argc = argc;
-    if (refuses_write(&call, command->flags))
-        return;
-    if ((command->flags & COMMAND_WRITE) && !replication_is_primary(call.client->server->replication)) {
-        reply_error(call.reply,
-                    "READONLY This node is still taking over, and a transaction cannot wait for that.");
+    size_t mark = reply_mark(call.reply);
+    if (refuses_nested(&call)) {
+        count_error(&call, mark, false);
         return;
     }
     bool was_in_exec = call.client->is_in_exec;
     call.client->is_in_exec = true;
     run(&call);
+    count_error(&call, mark, true);
     call.client->is_in_exec = was_in_exec;
     if (call.keyspace->met_due.size > 0 && !(outer->command->flags & COMMAND_SCRIPT))
         keyspace_expire_met(call.keyspace);

@@ -6,6 +6,7 @@
 #include <sys/queue.h>
 
 #include "node/server/client.h"
+#include "node/server/insight/meter.h"
 #include "node/server/mailbox.h"
 
 TAILQ_HEAD(connection_list, connection);
@@ -39,6 +40,7 @@ struct loop {
     struct connection_list holding; /* Those with held replies. */
     bool is_stopping;
     _Atomic uint64_t counters[LOOP_COUNTER_COUNT]; /* They only grow, and only this thread writes them. */
+    struct meter meter;
 
     _Alignas(CACHE_LINE_BYTES) struct mailbox errands;
     struct mailbox arrivals; /* Accepted sockets: see listeners.c. */

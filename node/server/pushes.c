@@ -14,6 +14,7 @@ struct push {
     bool is_write;
     enum push_timing timing;
     uint64_t error_count;
+    bool is_plain;  /* The members are the whole message. */
     bool is_notice; /* The members are the whole message in RESP3. */
     struct buffer resp2_notice;
 };
@@ -37,6 +38,12 @@ struct push *push_create(const struct bytes *parts, size_t count, enum push_timi
 struct push *push_create_notice(struct buffer resp3, struct buffer resp2) {
     struct push *push = memory_allocate(sizeof *push);
     *push = (struct push){.references = 1, .members = resp3, .is_notice = true, .resp2_notice = resp2};
+    return push;
+}
+
+struct push *push_create_plain(struct buffer message) {
+    struct push *push = memory_allocate(sizeof *push);
+    *push = (struct push){.references = 1, .members = message, .is_plain = true};
     return push;
 }
 
@@ -64,6 +71,9 @@ void client_push(struct client *client, struct push *push) {
 }
 
 void pushes_post_answer(struct client *client, struct reply *reply, bool is_write) {
+    struct meter *meter = &client->connection->loop->meter;
+    meter_count_error(meter, reply, 0);
+    meter_count_failure(meter, &(struct call){.command = client->last_command, .reply = reply}, 0, true);
     struct push *push = memory_allocate(sizeof *push);
     *push = (struct push){.references = 1,
                           .members = reply->out,
@@ -90,9 +100,9 @@ static void deliver(const struct letter *letter) {
     if (push->is_answer) {
         loop_count(connection->loop, COUNT_ERROR_REPLIES, push->error_count);
         connection->is_parked = false;
-    } else if (!push->is_notice) {
+    } else if (!push->is_notice && !push->is_plain) {
         reply_push(&connection->client.reply, push->count);
-    } else if (connection->client.reply.protocol == RESP2) {
+    } else if (push->is_notice && connection->client.reply.protocol == RESP2) {
         if (connection->client.subscriber == NULL)
             return;
         bytes = &push->resp2_notice;

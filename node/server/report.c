@@ -9,6 +9,7 @@
 #include "node/scripting/script_cache.h"
 #include "node/server/client.h"
 #include "node/server/clock.h"
+#include "node/server/insight/meter.h"
 #include "node/server/pubsub.h"
 #include "node/server/server.h"
 #include "node/server/tracking/tracking.h"
@@ -326,6 +327,32 @@ static void write_cpu(struct report *report) {
     duration_field(report, "used_cpu_user", usage.ru_utime);
 }
 
+static void write_commandstats(struct report *report) {
+    const struct command_table *table = report->server->commands;
+    for (size_t i = 0; i < command_table_count(table); i++) {
+        const struct command *command = command_table_at(table, i);
+        struct command_tally tally = meters_sum_command(report->server, command);
+        if (tally.calls == 0 && tally.rejected_calls == 0 && tally.failed_calls == 0)
+            continue;
+        buffer_printf(&report->text, "cmdstat_");
+        field(report, command->name,
+              "calls=%" PRIu64 ",usec=%" PRIu64 ",usec_per_call=%.2f,rejected_calls=%" PRIu64
+              ",failed_calls=%" PRIu64,
+              tally.calls, tally.spent_ns / 1000,
+              tally.calls > 0 ? (double)tally.spent_ns / 1000 / (double)tally.calls : 0, tally.rejected_calls,
+              tally.failed_calls);
+    }
+}
+
+static void write_errorstats(struct report *report) {
+    struct error_tallies errors;
+    meters_sum_errors(report->server, &errors);
+    for (size_t i = 0; i < errors.count; i++) {
+        buffer_printf(&report->text, "errorstat_");
+        field(report, errors.codes[i].code, "count=%" PRIu64, errors.codes[i].replies);
+    }
+}
+
 static void write_cluster(struct report *report) {
     count_field(report, "cluster_enabled", 0);
 }
@@ -351,6 +378,8 @@ const struct report_section report_sections[] = {
     {"stats", "Stats", write_stats},
     {"replication", "Replication", write_replication},
     {"cpu", "CPU", write_cpu},
+    {"commandstats", "Commandstats", write_commandstats},
+    {"errorstats", "Errorstats", write_errorstats},
     {"cluster", "Cluster", write_cluster},
     {"keyspace", "Keyspace", write_keyspace},
     {0},

@@ -19,6 +19,9 @@
 #include "node/server/digester.h"
 #include "node/server/evictor.h"
 #include "node/server/expirer.h"
+#include "node/server/insight/latency.h"
+#include "node/server/insight/monitors.h"
+#include "node/server/insight/slowlog.h"
 #include "node/server/listeners.h"
 #include "node/server/pubsub.h"
 #include "node/server/replication_host.h"
@@ -31,7 +34,8 @@ static const struct command_family *const families[] = {
     &admin_commands,    &client_commands,        &config_commands,   &connection_commands,
     &info_commands,     &introspection_commands, &pubsub_commands,   &replication_commands,
     &snapshot_commands, &transaction_commands,   &position_commands, &failover_commands,
-    &script_commands,   &function_commands,      &digest_commands,
+    &script_commands,   &function_commands,      &digest_commands,   &slowlog_commands,
+    &latency_commands,  &monitor_commands,
 };
 
 static void on_changing(void *context, const struct change *change, const struct entry *entry) {
@@ -80,6 +84,8 @@ static void assemble(struct server *server) {
                                                          &server->hasher,
                                                          server->reclaimer,
                                                          {server, on_changing, on_missed}});
+    server->slowlog = slowlog_create();
+    server->latency = latency_create();
     server->pubsub = pubsub_create(&server->hasher);
     server->watches = watches_create(server->store, &server->hasher);
 
@@ -135,6 +141,9 @@ static void dismantle(struct server *server) {
     script_cache_destroy(server->scripts);
     watches_destroy(server->watches);
     pubsub_destroy(server->pubsub);
+    slowlog_destroy(server->slowlog);
+    free(server->latency);
+    buffer_release(&server->monitors);
     store_destroy(server->store);
     worker_destroy(server->reclaimer);
     command_table_destroy(server->commands);

@@ -50,6 +50,8 @@ struct server {
     struct expirer *expirer;
     struct evictor *evictor;
     struct upkeep *upkeep;
+    struct slowlog *slowlog;
+    struct latency *latency;
     struct loop **loops; /* The first is the home loop: it also accepts, expires and replicates. */
     size_t loop_count;
 
@@ -63,6 +65,7 @@ struct server {
     TAILQ_HEAD(, client) clients; /* By id. The loops own them. */
     size_t client_count;
     uint64_t last_client_id;
+    struct buffer monitors; /* Of struct client *. */
     enum pause_scope pause;
     uint64_t pause_ends_ms; /* By steady_ms(). */
     bool is_replacing_key;  /* The last change announced cleared a key, which the next will fill. */

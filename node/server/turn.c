@@ -22,6 +22,7 @@ enum {
     FULL_INPUT_BYTES = 128 * 1024,
     MAX_REQUESTS_PER_CONNECTION = 1024,
     MAX_LOOKAHEAD_PER_REQUEST = 256,
+    LARGE_EXCHANGE_BYTES = 8 * 1024, /* A request and its reply: enough to make a brief command slow. */
 };
 
 struct request {
@@ -166,6 +167,7 @@ static void read_clock(struct turn *turn) {
 static void lock(struct turn *turn, enum lock_mode mode) {
     server_lock(turn->server, mode);
     turn->mode = mode;
+    meter_lap(&turn->loop->meter);
     read_clock(turn);
     if (mode == LOCK_EXCLUSIVE)
         upkeep_follow_wall_clock(turn->server, turn->keyspace.now_ms);
@@ -175,6 +177,7 @@ static void lock(struct turn *turn, enum lock_mode mode) {
 bool turn_escalate(struct turn *turn) {
     if (turn->mode == LOCK_EXCLUSIVE)
         return false;
+    meter_lap(&turn->loop->meter);
     server_unlock(turn->server, LOCK_SHARED);
     lock(turn, LOCK_EXCLUSIVE);
     return true;
@@ -200,7 +203,10 @@ static void run_request(struct turn *turn, const struct request *request, struct
     bool is_brief = call->command != NULL && (call->command->flags & (COMMAND_FAST | COMMAND_BRIEF));
     if (!is_brief)
         publish_hits(turn);
+    size_t mark = call->reply->out.size;
     dispatch(call);
+    if (UNLIKELY(request->size + call->reply->out.size > mark + LARGE_EXCHANGE_BYTES))
+        meter_end_run(&turn->loop->meter, call, true);
     keyspace->hashed_name = (struct bytes){0};
     if (UNLIKELY(keyspace->met_due.size > 0)) {
         turn_escalate(turn);
@@ -214,13 +220,9 @@ static void run_request(struct turn *turn, const struct request *request, struct
 }
 
 /* Returns whether it got through them all. */
-static bool run_requests(struct turn *turn, const struct part *part) {
+static bool run_requests(struct turn *turn, const struct part *part, struct call *call) {
     struct connection *connection = part->connection;
     struct client *client = &connection->client;
-    struct call call = {.keyspace = &turn->keyspace,
-                        .reply = &client->reply,
-                        .max_string_bytes = turn->server->limits->max_bulk_bytes,
-                        .client = client};
     size_t backlog_limit = connection_backlog_limit(connection);
     const struct request *request = BUFFER_ITEMS(&turn->requests, struct request) + part->first_request;
     for (size_t left = part->request_count; left > 0; left--, request++) {
@@ -232,7 +234,7 @@ static bool run_requests(struct turn *turn, const struct part *part) {
                      connection_unsent_bytes(connection) >= backlog_limit))
             return false;
         if (request->argc > 0)
-            run_request(turn, request, &call);
+            run_request(turn, request, call);
         if (UNLIKELY(client->waits_for != WAITS_FOR_NOTHING)) {
             if (client->must_retry)
                 return false;
@@ -254,10 +256,18 @@ static void run_part(struct turn *turn, const struct part *part) {
     client->active_ms = turn->started_us / 1000;
     client->must_retry = false;
     connection_limit_replies(connection);
-    if (!run_requests(turn, part)) {
+    struct call call = {.keyspace = &turn->keyspace,
+                        .reply = &client->reply,
+                        .max_string_bytes = turn->server->limits->max_bulk_bytes,
+                        .client = client};
+    bool has_run_all = run_requests(turn, part, &call);
+    meter_end_run(&turn->loop->meter, &call, false);
+    if (!has_run_all) {
         parse_again_later(connection);
     } else if (part->last.status == REQUEST_MALFORMED && connection->fate == STAYS_OPEN) {
+        size_t mark = reply_mark(&client->reply);
         reply_error(&client->reply, "ERR Protocol error: %s", part->last.problem);
+        meter_count_error(&turn->loop->meter, &client->reply, mark);
         loop_count(turn->loop, COUNT_ERROR_REPLIES, 1);
         client_quit(client);
     }

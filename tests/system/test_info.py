@@ -8,7 +8,8 @@ def test_sections_come_once_and_in_order(node):
         return re.findall(r"# (\w+)", node.call("INFO", *sections).decode())
 
     assert titles("CPU", "server", "cpu", "nothing") == ["Server", "CPU"]
-    assert titles() == titles("all") == titles("default") != titles("nothing") == []
+    assert titles() == titles("default") != titles("nothing") == []
+    assert [title for title in titles("all") if title != "Commandstats"] == titles() != titles("all")
 
 
 def test_counters_follow_the_commands(node):

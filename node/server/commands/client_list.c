@@ -69,6 +69,7 @@ static void describe_flags(struct buffer *out, const struct client *client, uint
         char letter;
         bool is_set;
     } flags[] = {
+        {'O', client->is_monitor},
         {'P', client->subscriber != NULL},
         {'x', client->transaction != NULL},
         {'b', client_is_waiting(client)},

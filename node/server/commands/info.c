@@ -5,13 +5,14 @@
 #include "node/server/report.h"
 
 static bool is_wanted(const struct call *call, const struct report_section *section) {
+    bool is_default = strcmp(section->name, "commandstats") != 0;
     for (size_t i = 1; i < call->argc; i++) {
         struct bytes word = call->argv[i];
-        if (bytes_is_word(word, section->name) || bytes_is_word(word, "default") ||
+        if (bytes_is_word(word, section->name) || (is_default && bytes_is_word(word, "default")) ||
             bytes_is_word(word, "all") || bytes_is_word(word, "everything"))
             return true;
     }
-    return call->argc == 1;
+    return is_default && call->argc == 1;
 }
 
 static void command_info(struct call *call) {
