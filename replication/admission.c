@@ -1,7 +1,6 @@
 #include "replication/admission.h"
 
 #include <inttypes.h>
-#include <openssl/crypto.h>
 #include <openssl/sha.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -43,7 +42,8 @@ static struct admission compare_logs(const struct admitter *self, const struct s
     }
 }
 
-struct admission admission_authenticate(const struct admitter *self, const struct hello *hello) {
+struct admission admission_authenticate(const struct admitter *self, const struct hello *hello,
+                                        bool has_permission) {
     if (hello->version != LINK_VERSION)
         return answer(SYNC_REFUSE,
                       "the replica speaks link version %" PRIu32 " and the primary version %d (hint: run the "
@@ -52,13 +52,12 @@ struct admission admission_authenticate(const struct admitter *self, const struc
     if (id_equals(hello->node_id, self->node_id))
         return answer(SYNC_REFUSE, "this node was told to follow itself (hint: give REPLICAOF another node's "
                                    "address, or NO ONE)");
-    if (self->password.is_set && !hello->password.is_set)
+    if (!has_permission && !hello->password.is_set)
         return answer(SYNC_REFUSE, "the primary needs a password (hint: set the replica's masterauth to the "
-                                   "primary's requirepass)");
-    if (self->password.is_set &&
-        CRYPTO_memcmp(hello->password.digest, self->password.digest, PASSWORD_DIGEST_BYTES) != 0)
-        return answer(SYNC_REFUSE, "the password is wrong (hint: set the replica's masterauth to the "
-                                   "primary's requirepass)");
+                                   "primary's requirepass, or masteruser to a user that may run psync)");
+    if (!has_permission)
+        return answer(SYNC_REFUSE, "the password is wrong, or the user is off or may not run psync (hint: "
+                                   "check the replica's masterauth and masteruser)");
     return (struct admission){.verdict = SYNC_RESUME};
 }
 

@@ -10,7 +10,6 @@ struct admitter {
     struct chain chain;         /* From itself up. */
     enum link_phase link_phase; /* Of a replica. */
     struct ballot promise;
-    struct password password;
     const struct history *history;
     struct log_extent log;
 };
@@ -24,7 +23,8 @@ struct admission {
 struct password password_of(const char *text);
 
 /* Whether the caller may be spoken to at all, whatever its purpose: the verdict is SYNC_REFUSE if not. */
-struct admission admission_authenticate(const struct admitter *self, const struct hello *hello);
+struct admission admission_authenticate(const struct admitter *self, const struct hello *hello,
+                                        bool has_permission);
 /* Whether the caller led a later epoch, and has been ordered to give that up and follow this primary. */
 bool admission_is_abdication(const struct admitter *self, const struct hello *hello);
 /* For an authenticated caller that wants the log. */

@@ -76,7 +76,6 @@ static struct admitter admitter_of(struct replication *replication) {
         .chain = chain_of(replication),
         .link_phase = replication->upstream.phase,
         .promise = replication->promise,
-        .password = replication->password,
         .history = &replication->history,
         .log = {replication->is_logging, archive_start(replication->disk), backlog_end(replication->backlog)},
     };
@@ -159,7 +158,10 @@ void feed_answer_hello(struct feed *feed) {
     lock_host(replication);
     identify(feed);
     struct admitter self = admitter_of(replication);
-    struct admission admission = admission_authenticate(&self, &feed->hello);
+    const struct password *password = &feed->hello.password;
+    bool has_permission = replication->host.admits(replication->host.context, feed->hello.user,
+                                                   password->is_set ? password->digest : NULL);
+    struct admission admission = admission_authenticate(&self, &feed->hello, has_permission);
     /* A replica that comes during a takeover waits for its end, rather than be refused and back off. */
     bool must_wait = purpose == PURPOSE_FOLLOW && replication->standing == STANDS_TAKING_OVER;
     if (admission.verdict != SYNC_REFUSE &&

@@ -15,6 +15,7 @@ enum {
     FRAME_MAX_MESSAGE_BYTES = 16384,
     FRAME_MAX_ATTACHMENT_BYTES = 256 * 1024,
     PASSWORD_DIGEST_BYTES = 32,
+    USER_BYTES = 256,
     REASON_BYTES = 400,
 };
 
@@ -42,7 +43,8 @@ struct password {
 };
 
 struct hello {
-    uint32_t version; /* If it is not ours, the rest is zero. */
+    uint32_t version;      /* If it is not ours, the rest is zero. */
+    char user[USER_BYTES]; /* Empty for the default one. */
     struct password password;
     struct id node_id;
     enum purpose purpose;

@@ -32,6 +32,8 @@ static bool take_hello(const Wire__Hello *message, struct hello *hello) {
     if (hello->version != LINK_VERSION)
         return true;
     struct sync_request *request = &hello->request;
+    if (memccpy(hello->user, message->user, '\0', sizeof hello->user) == NULL)
+        return false;
     hello->purpose = message->purpose;
     hello->is_ordered = message->is_ordered;
     wire_take_id(message->history_id, &hello->history_id); /* Without one, it shares no history. */

@@ -43,6 +43,7 @@ static Wire__Hello *describe_hello(const struct hello *hello, struct hello_body 
     message->password_digest =
         wire_lend(hello->password.digest, hello->password.is_set ? PASSWORD_DIGEST_BYTES : 0);
     message->node_id = wire_lend(hello->node_id.bytes, ID_BYTES);
+    message->user = (char *)hello->user;
     message->purpose = hello->purpose;
     message->announced_host = (char *)hello->address.host;
     message->listening_port = hello->address.port;

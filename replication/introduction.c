@@ -1,5 +1,7 @@
 #include "replication/introduction.h"
 
+#include <string.h>
+
 struct dial_target introduction_target(const struct replication *replication, const struct address *address,
                                        unsigned timeout_s) {
     return (struct dial_target){
@@ -13,12 +15,10 @@ struct dial_target introduction_target(const struct replication *replication, co
 
 struct hello introduction_hello(const struct replication *replication, enum purpose purpose) {
     const struct upstream *upstream = &replication->upstream;
-    return (struct hello){
+    struct hello hello = {
         .version = LINK_VERSION,
         .purpose = purpose,
-        /* A node that began as the primary often has no masterauth, and a group has one password. */
-        .password =
-            replication->primary_password.is_set ? replication->primary_password : replication->password,
+        .password = replication->password,
         .node_id = replication->node_id,
         .address = replication->announced,
         .history_id = replication->history.id,
@@ -29,4 +29,6 @@ struct hello introduction_hello(const struct replication *replication, enum purp
                                         replication->host.holds_data(replication->host.context),
                     .required_history_id = upstream->accepted_history_id},
     };
+    memcpy(hello.user, replication->user, sizeof hello.user);
+    return hello;
 }

@@ -21,7 +21,7 @@ static void take_settings(struct replication *replication, const struct replicat
     free(replication->peer_name);
     replication->peer_name = allocated(strdup(settings->peer_name));
     replication->password = password_of(settings->password);
-    replication->primary_password = password_of(settings->primary_password);
+    snprintf(replication->user, sizeof replication->user, "%s", settings->user);
     replication->announced = address_of(settings->announced_host, settings->announced_port);
     replication->policy = settings->policy;
     replication->backlog_bytes = settings->backlog_bytes;

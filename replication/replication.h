@@ -35,6 +35,9 @@ struct replication_host {
     void (*lock)(void *context); /* Exclusively. */
     void (*unlock)(void *context);
 
+    /* Locked. Whether a peer may replicate as the user, which is empty for the default one. The digest is the
+     * SHA-256 of its password, or NULL. */
+    bool (*admits)(void *context, const char *user, const unsigned char *password_digest);
     bool (*holds_data)(void *context);                           /* Locked. */
     const char *(*apply)(void *context, struct payload payload); /* Locked. */
 
@@ -73,11 +76,10 @@ struct write_policy {
 
 /* All is copied, except tls, which must outlive the replication. An empty text means none. */
 struct replication_settings {
-    struct tls *tls;              /* NULL without certificates: there can then be no link. */
-    const char *peer_name;        /* tls-peer-name */
-    const char *password;         /* requirepass: what replicas must give. */
-    const char *primary_password; /* masterauth */
-    const char *announced_host;   /* replica-announce-ip */
+    struct tls *tls;             /* NULL without certificates: there can then be no link. */
+    const char *peer_name;       /* tls-peer-name */
+    const char *user, *password; /* What it gives the nodes that it dials. */
+    const char *announced_host;  /* replica-announce-ip */
     uint16_t announced_port;
     struct write_policy policy;
     size_t backlog_bytes;

@@ -59,7 +59,8 @@ struct replication {
     uint64_t full_syncs, resumes_accepted, resumes_refused;
     struct tls *tls;
     char *peer_name;
-    struct password password, primary_password;
+    char user[USER_BYTES];
+    struct password password;
     struct address announced; /* The host may be empty. */
     size_t backlog_bytes;
     TAILQ_HEAD(, feed) feeds; /* Only the home thread changes it, and so may read it unlocked. */

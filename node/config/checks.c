@@ -63,5 +63,8 @@ static bool check_certificates(struct loader *loader) {
 bool check_loaded_settings(struct loader *loader) {
     if (loader->settings->dir[0] == '\0')
         return refuse(blame(loader, "dir"), "the working directory is gone (hint: name a directory)");
+    if (loader->settings->aclfile[0] != '\0' && loader->settings->users.size > 0)
+        return refuse(blame(loader, "aclfile"),
+                      "there are user directives too (hint: move them into the ACL file)");
     return check_fixed(loader) && check_listening(loader) && check_certificates(loader);
 }

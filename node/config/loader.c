@@ -160,9 +160,19 @@ static bool include(struct loader *loader, const struct directive *directive) {
     return loaded;
 }
 
+static bool add_user(struct loader *loader, const struct directive *directive) {
+    if (directive->value_count == 0)
+        return refuse(&loader->error, "%s: user: needs a name (hint: write user, a name and its rules)",
+                      directive->place);
+    settings_add_user(loader->settings, directive->place, directive->values, directive->value_count);
+    return true;
+}
+
 static bool apply(struct loader *loader, const struct directive *directive) {
     if (bytes_is_word(directive->name, "include"))
         return include(loader, directive);
+    if (bytes_is_word(directive->name, "user"))
+        return add_user(loader, directive);
     const struct setting *setting = setting_find(directive->name);
     if (setting == NULL)
         return refuse_unknown(loader, directive);

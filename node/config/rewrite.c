@@ -15,6 +15,7 @@ struct rewrite {
     const struct settings *running;
     const struct loader *saved;
     struct bytes line_ending; /* The file's own. */
+    bool replaces_users;
     struct buffer out;
 };
 
@@ -61,6 +62,32 @@ static const struct setting *setting_of_line(struct bytes line) {
     return setting;
 }
 
+static bool is_user_line(struct bytes line) {
+    struct word_list list;
+    bool is_user = word_list_split(&list, line) && list.count > 0 && bytes_is_word(list.words[0], "user");
+    word_list_release(&list);
+    return is_user;
+}
+
+static void write_users(const struct settings *settings, struct bytes line_ending, struct buffer *out) {
+    for (size_t offset = 0; offset < settings->users.size;) {
+        buffer_next_sized(&settings->users, &offset);
+        buffer_append(out, BYTES("user "));
+        buffer_append(out, buffer_next_sized(&settings->users, &offset));
+        buffer_append(out, line_ending);
+    }
+}
+
+static bool have_same_users(const struct settings *running, const struct settings *saved) {
+    struct buffer now = {0}, before = {0};
+    write_users(running, BYTES("\n"), &now);
+    write_users(saved, BYTES("\n"), &before);
+    bool same = bytes_equal(buffer_bytes(&now), buffer_bytes(&before));
+    buffer_release(&now);
+    buffer_release(&before);
+    return same;
+}
+
 /* A changed setting takes the place of the line that decided it, and loses its other lines. */
 static void edit_lines(struct rewrite *rewrite, struct bytes text) {
     for (size_t number = 1; text.size > 0; number++) {
@@ -68,6 +95,8 @@ static void edit_lines(struct rewrite *rewrite, struct bytes text) {
         if (line.ending.size > 0)
             rewrite->line_ending = line.ending;
         buffer_append(&rewrite->out, line.byte_order_mark);
+        if (rewrite->replaces_users && is_user_line(line.content))
+            continue;
         const struct setting *setting = setting_of_line(line.content);
         if (!has_changed(rewrite, setting)) {
             buffer_append(&rewrite->out, line.content);
@@ -83,6 +112,8 @@ static void append_the_rest(struct rewrite *rewrite) {
     for (size_t i = 0; i < setting_count(); i++)
         if (rewrite->saved->origins[i].top_line == 0 && has_changed(rewrite, setting_at(i)))
             write_directive(rewrite, setting_at(i));
+    if (rewrite->replaces_users)
+        write_users(rewrite->running, rewrite->line_ending, &rewrite->out);
 }
 
 static bool rewrite_text(const struct settings *running, struct bytes text, struct buffer *why) {
@@ -95,6 +126,7 @@ static bool rewrite_text(const struct settings *running, struct bytes text, stru
     bool rewritten =
         loader_read_text(&loader, running->file, text) || refuse(why, FAILURE "%s", loader.error.data);
     if (rewritten) {
+        rewrite.replaces_users = !have_same_users(running, &saved);
         edit_lines(&rewrite, text);
         append_the_rest(&rewrite);
         rewritten = text_file_replace(running->file, buffer_bytes(&rewrite.out)) || refuse(why, FAILURE "%m");

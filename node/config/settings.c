@@ -4,6 +4,7 @@
 
 #include "node/base/memory.h"
 #include "node/config/setting.h"
+#include "node/config/word_list.h"
 
 static_assert(offsetof(struct settings, file) == 0,
               "offset 0 stands for a spare field, so no row may use it");
@@ -34,6 +35,16 @@ void settings_release(struct settings *settings) {
     }
     free(settings->spare_fields);
     free(settings->file);
+    buffer_release(&settings->users);
+}
+
+void settings_add_user(struct settings *settings, const char *place, const struct bytes *words,
+                       size_t count) {
+    struct buffer line = {0};
+    word_list_join(&line, words, count);
+    buffer_append_sized(&settings->users, bytes_from_text(place));
+    buffer_append_sized(&settings->users, buffer_bytes(&line));
+    buffer_release(&line);
 }
 
 void settings_set_primary(struct settings *settings, struct bytes host, int64_t port) {

@@ -18,6 +18,7 @@ enum maxmemory_policy {
     POLICY_NOEVICTION,
 };
 enum client_certificates { CERTIFICATES_NO, CERTIFICATES_YES, CERTIFICATES_OPTIONAL };
+enum pubsub_default { PUBSUB_NO_CHANNELS, PUBSUB_ALL_CHANNELS };
 enum append_fsync { APPEND_FSYNC_ALWAYS, APPEND_FSYNC_EVERYSEC, APPEND_FSYNC_NO };
 enum client_class { CLIENT_NORMAL, CLIENT_REPLICA, CLIENT_PUBSUB, CLIENT_CLASS_COUNT };
 
@@ -67,7 +68,10 @@ struct settings {
     char *bind; /* Addresses between spaces; one that starts with "-" may be unavailable. */
     int64_t port, tls_port, tcp_backlog, tcp_keepalive;
     bool protected_mode;
-    char *requirepass;
+    char *requirepass, *aclfile;
+    struct buffer users; /* For each user directive, its place and then its values, each after its size. */
+    enum pubsub_default acl_pubsub_default;
+    int64_t acllog_max_len;
     char *tls_cert_file, *tls_key_file, *tls_ca_cert_file, *tls_peer_name;
     enum client_certificates tls_auth_clients;
 
@@ -103,7 +107,7 @@ struct settings {
     bool has_replicaof_flag; /* So the next start is likely to override the file again. */
     bool replica_serve_stale_data;
     int64_t replica_max_staleness_ms;
-    char *masterauth;
+    char *masteruser, *masterauth;
     int64_t repl_backlog_size, repl_timeout, replica_priority;
     int64_t replica_acks; /* INT64_MAX for all. */
     int64_t replica_ack_timeout, min_replicas_to_write, min_replicas_max_lag;
@@ -128,5 +132,7 @@ void settings_init(struct settings *settings);
 void settings_release(struct settings *settings);
 /* So that CONFIG GET and REWRITE follow REPLICAOF. An empty host makes it a primary. */
 void settings_set_primary(struct settings *settings, struct bytes host, int64_t port);
+/* The words are a name and its rules, which are not checked here. */
+void settings_add_user(struct settings *settings, const char *place, const struct bytes *words, size_t count);
 /* Whether the text can stand for a host in a setting, a log line and a field of INFO. */
 bool settings_is_host(struct bytes text);

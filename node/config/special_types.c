@@ -8,7 +8,7 @@
 #include "node/config/types.h"
 #include "node/config/word_list.h"
 
-enum { MAX_AUTOMATIC_THREADS = 8, MIN_HZ = 1, MAX_HZ = 500, MAX_HOST_BYTES = 255 };
+enum { MAX_AUTOMATIC_THREADS = 8, MIN_HZ = 1, MAX_HZ = 500, MAX_HOST_BYTES = 255, MAX_USER_BYTES = 255 };
 
 static bool parse_threads(const struct setting *setting, struct settings *settings, struct bytes text,
                           struct buffer *why) {
@@ -58,7 +58,14 @@ static bool parse_host(const struct setting *setting, struct settings *settings,
     return text_type.parse(setting, settings, text, why);
 }
 
-static void format_host(const struct setting *setting, const struct settings *settings, struct buffer *out) {
+static bool parse_user_name(const struct setting *setting, struct settings *settings, struct bytes text,
+                            struct buffer *why) {
+    if (text.size > MAX_USER_BYTES)
+        return refuse(why, "argument must be a name of at most %d bytes", MAX_USER_BYTES);
+    return text_type.parse(setting, settings, text, why);
+}
+
+static void format_name(const struct setting *setting, const struct settings *settings, struct buffer *out) {
     text_type.format(setting, settings, out);
 }
 
@@ -249,7 +256,7 @@ static void format_save_points(const struct setting *setting, const struct setti
 const struct setting_type acks_type = {.parse = parse_acks, .format = format_acks};
 const struct setting_type client_memory_type = {.parse = parse_client_memory, .format = format_client_memory};
 const struct setting_type events_type = {.parse = parse_events, .format = format_events};
-const struct setting_type host_type = {.parse = parse_host, .format = format_host, .owns_text = true};
+const struct setting_type host_type = {.parse = parse_host, .format = format_name, .owns_text = true};
 const struct setting_type hz_type = {.parse = parse_hz, .format = format_integer};
 const struct setting_type output_limits_type = {
     .parse = parse_output_limits, .format = format_output_limits, .is_list = true};
@@ -258,3 +265,5 @@ const struct setting_type primary_type = {
 const struct setting_type save_points_type = {
     .parse = parse_save_points, .format = format_save_points, .is_list = true, .adds_up = true};
 const struct setting_type threads_type = {.parse = parse_threads, .format = format_integer};
+const struct setting_type user_name_type = {
+    .parse = parse_user_name, .format = format_name, .owns_text = true};

@@ -3,6 +3,7 @@
 
 static const char *const log_levels[] = {"debug", "verbose", "notice", "warning", "nothing", NULL};
 static const char *const certificate_policies[] = {"no", "yes", "optional", NULL};
+static const char *const pubsub_defaults[] = {"resetchannels", "allchannels", NULL};
 static const char *const fsync_policies[] = {"always", "everysec", "no", NULL};
 static const char *const expire_strategies[] = {"deadline", "sample", "off", NULL};
 const char *const maxmemory_policy_names[] = {"volatile-lru",   "volatile-lfu", "volatile-random",
@@ -35,8 +36,14 @@ static const struct setting table[] = {
     LIVE("protected-mode", protected_mode, boolean, "yes",
         "Serve only loopback clients while there is no password."),
     LIVE("requirepass", requirepass, text, "",
-        "Password that clients and replicas must give."),
+        "The default user's password, for clients and replicas."),
 
+    IMMUTABLE("aclfile", aclfile, path, "",
+        "File of users, read at the start and by ACL LOAD."),
+    LIVE("acl-pubsub-default", acl_pubsub_default, choice, "resetchannels",
+        "The channels that a new user has: resetchannels for none, or allchannels.", .choices = pubsub_defaults),
+    LIVE("acllog-max-len", acllog_max_len, integer, "128",
+        "Entries that ACL LOG keeps.", RANGE(0, INT64_MAX)),
     IMMUTABLE("tls-port", tls_port, integer, "0",
         "Port for TLS clients; 0 for none.", RANGE(0, UINT16_MAX)),
     IMMUTABLE("tls-cert-file", tls_cert_file, path, "",
@@ -125,6 +132,8 @@ static const struct setting table[] = {
 
     IMMUTABLE("replicaof", replicaof, primary, "",
         "Host and port of the primary. The REPLICAOF command changes it.", .alias = "slaveof"),
+    LIVE("masteruser", masteruser, user_name, "",
+        "User to be at the primary, if not the default one.", .alias = "primaryuser"),
     LIVE("masterauth", masterauth, text, "",
         "Password to give the primary.", .alias = "primaryauth"),
     LIVE("replica-serve-stale-data", replica_serve_stale_data, boolean, "yes",
@@ -166,8 +175,6 @@ static const struct setting table[] = {
     FIXED("import-mode", boolean, "no", "a primary always expires keys"),
     FIXED("cluster-enabled", boolean, "no", "lapse has no cluster mode"),
     FIXED("replica-read-only", boolean, "yes", "only the primary changes data", .alias = "slave-read-only"),
-    FIXED("masteruser", text, "", "lapse has one user, whose password is requirepass", .alias = "primaryuser"),
-    FIXED("aclfile", text, "", "lapse has one user, whose password is requirepass"),
     FIXED("timeout", integer, "0", "lapse does not close idle clients"),
     FIXED("daemonize", boolean, "no", "lapse runs in the foreground"),
     FIXED("supervised", text, "no", "lapse does not signal a service manager"),
@@ -188,7 +195,6 @@ static const struct setting table[] = {
     FIXED("tls-protocols", text, "", "lapse picks its own TLS versions"),
     FIXED("tls-ciphers", text, "", "lapse picks its own ciphers"),
     FIXED("tls-ciphersuites", text, "", "lapse picks its own ciphers"),
-    REFUSED("user", "lapse has one user, whose password is requirepass"),
     REFUSED("rename-command", "lapse cannot rename or hide a command"),
     REFUSED("loadmodule", "lapse has no modules"),
     REFUSED("sentinel", "lapse is not a Sentinel, though Redis's or Valkey's can watch it"),
@@ -197,7 +203,6 @@ static const struct setting table[] = {
     INERT("tls-replication", boolean, "yes"),
 
     /* Tuning for what lapse lacks. The defaults are Redis's, or Valkey's where only it has the setting. */
-    INERT("acl-pubsub-default", text, "resetchannels"), INERT("acllog-max-len", integer, "128"),
     INERT("active-defrag-cycle-max", integer, "25"), INERT("active-defrag-cycle-min", integer, "1"),
     INERT("active-defrag-cycle-us", integer, "500"), INERT("active-defrag-ignore-bytes", memory, "104857600"),
     INERT("active-defrag-max-scan-fields", integer, "1000"),

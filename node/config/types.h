@@ -22,6 +22,7 @@ extern const struct setting_type output_limits_type;
 extern const struct setting_type primary_type;
 extern const struct setting_type save_points_type;
 extern const struct setting_type threads_type;
+extern const struct setting_type user_name_type;
 
 /* For building one type on another. */
 

@@ -168,6 +168,11 @@ void blocking_forget(struct client *client) {
     free(blocked);
 }
 
+struct call blocking_saved_call(const struct client *client) {
+    const struct blocked *blocked = client->blocked;
+    return (struct call){.command = blocked->command, .argv = blocked->argv, .argc = blocked->argc};
+}
+
 void blocking_dismiss(struct client *client, struct reply *reply) {
     blocking_forget(client);
     client_answer(client, reply, false);

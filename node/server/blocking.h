@@ -23,6 +23,8 @@ void blocking_observe(struct blocking *blocking, const struct change *change, co
  * since then no key is ready unless writes are held up. */
 void blocking_serve(struct blocking *blocking, uint64_t now_ms);
 
+/* The command and arguments of a client that waits for a key, until it no longer does. */
+struct call blocking_saved_call(const struct client *client);
 /* Ends any wait of the client's, for a key or not, with a reply that changed nothing. */
 void blocking_dismiss(struct client *client, struct reply *reply);
 /* Answers every client that waits for a key with this error, or with a redirect if it takes one. */

@@ -27,7 +27,8 @@ struct client {
     struct connection *connection;
     struct reply reply; /* Only its protocol is for other threads to read. */
     unsigned db;
-    bool authenticated; /* It gave the password, or connected while none was set. */
+    const struct user *user; /* Borrowed. Whoever holds the lock exclusively may replace it. */
+    bool authenticated;      /* It logged in, or connected while the default user needed no password. */
     bool no_touch, no_evict;
     bool takes_redirects, reads_replicas; /* CLIENT CAPA redirect, and READONLY */
     _Atomic bool closing;                 /* It runs no more commands. */

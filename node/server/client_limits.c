@@ -23,9 +23,14 @@ static size_t make_room_for_clients(const struct settings *settings) {
     return files.rlim_cur > reserved ? files.rlim_cur - reserved : 1;
 }
 
+void client_limits_update_login(struct client_limits *limits, const struct settings *settings,
+                                bool requires_password) {
+    limits->requires_password = requires_password;
+    limits->is_protected = settings->protected_mode && !requires_password;
+}
+
 size_t client_limits_update(struct client_limits *limits, const struct settings *settings) {
-    limits->requires_password = settings->requirepass[0] != '\0';
-    limits->is_protected = settings->protected_mode && !limits->requires_password;
+    client_limits_update_login(limits, settings, limits->requires_password);
     limits->certificates = settings->tls_auth_clients;
     limits->keepalive_s = (int)settings->tcp_keepalive;
     limits->max_clients = make_room_for_clients(settings);

@@ -24,3 +24,6 @@ struct client_limits {
 
 /* Raises the process's limit of open files to fit maxclients. Returns how many clients do fit. */
 size_t client_limits_update(struct client_limits *limits, const struct settings *settings);
+/* Call when the default user has changed. */
+void client_limits_update_login(struct client_limits *limits, const struct settings *settings,
+                                bool requires_password);

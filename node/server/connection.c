@@ -7,6 +7,7 @@
 
 #include "node/base/memory.h"
 #include "node/server/access.h"
+#include "node/server/acl/acl.h"
 #include "node/server/address.h"
 #include "node/server/blocking.h"
 #include "node/server/client_limits.h"
@@ -66,7 +67,7 @@ static bool enrol(struct server *server, struct client *client) {
     bool has_room = server->client_count < server->limits->max_clients;
     if (has_room) {
         client->id = ++server->last_client_id;
-        client->authenticated = !server->limits->requires_password;
+        acl_log_out(client);
         TAILQ_INSERT_TAIL(&server->clients, client, in_server);
         server->client_count++;
     }

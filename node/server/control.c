@@ -1,6 +1,7 @@
 /* What commands may ask of the server as a whole. */
 #include "node/base/fair_lock.h"
 #include "node/scripting/script_cache.h"
+#include "node/server/acl/acl.h"
 #include "node/server/client_limits.h"
 #include "node/server/clock.h"
 #include "node/server/evictor.h"
@@ -83,6 +84,7 @@ void server_reset_statistics(struct server *server) {
         for (size_t counter = 0; counter < LOOP_COUNTER_COUNT; counter++)
             server->loops[i]->counters_at_reset[counter] = server->loops[i]->counters[counter];
     meters_reset(server);
+    memset(server->acl->denials.totals, 0, sizeof server->acl->denials.totals);
     *store_statistics(server->store) = (struct store_statistics){0};
     script_cache_reset_statistics(server->scripts);
     replication_reset_statistics(server->replication);

@@ -5,6 +5,7 @@
 #include "node/commands/arguments.h"
 #include "node/commands/command_table.h"
 #include "node/server/access.h"
+#include "node/server/acl/acl.h"
 #include "node/server/blocking.h"
 #include "node/server/connection.h"
 #include "node/server/evictor.h"
@@ -116,6 +117,8 @@ static bool refuses(const struct call *call, enum command_flags flags) {
     else if (UNLIKELY(connection_needs_password(client->connection)) &&
              !(call->command->flags & COMMAND_NO_AUTH))
         reply_error(call->reply, "NOAUTH Authentication required.");
+    else if (UNLIKELY(!client->user->is_unrestricted) && acl_refuses(call))
+        return true;
     else if (UNLIKELY(client->transaction != NULL) && (call->command->flags & COMMAND_NO_MULTI))
         reply_error(call->reply, "ERR Command not allowed inside a transaction");
     else if (UNLIKELY(client->server->is_standing_in) && scripts_refuse_as_busy(call))
@@ -307,7 +310,7 @@ void dispatch(struct call *call) {
 
 static bool refuses_nested(const struct call *call) {
     enum command_flags flags = call->command->flags;
-    if (refuses_write(call, flags))
+    if ((!call->client->user->is_unrestricted && acl_refuses(call)) || refuses_write(call, flags))
         return true;
     if (!(flags & COMMAND_WRITE) || replication_is_primary(call->client->server->replication))
         return false;

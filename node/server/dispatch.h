@@ -8,7 +8,7 @@
 void dispatch(struct call *call);
 
 /* For the commands inside EXEC or a script: runs one at the time of the outer call, under its lock. It is
- * refused if the node's role no longer allows it. It may not wait. */
+ * refused if the user or the node's role does not allow it by now. It may not wait. */
 void dispatch_nested(struct call *outer, const struct command *command, const struct bytes *argv,
                      size_t argc);
 

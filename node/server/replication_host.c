@@ -2,6 +2,7 @@
 
 #include "node/base/memory.h"
 #include "node/server/access.h"
+#include "node/server/acl/acl.h"
 #include "node/server/digester.h"
 #include "node/server/holds.h"
 #include "node/server/loop.h"
@@ -129,11 +130,16 @@ static void report(void *server, enum replication_severity severity, const char 
              "%s", message);
 }
 
+static bool admits(void *server, const char *user, const unsigned char *password_digest) {
+    return acl_admits_peer(((struct server *)server)->acl, user, password_digest);
+}
+
 struct replication_host replication_host_for(struct server *server) {
     return (struct replication_host){
         .context = server,
         .lock = lock,
         .unlock = unlock,
+        .admits = admits,
         .holds_data = holds_data,
         .apply = apply,
         .snapshot_open = open_snapshot,
@@ -157,8 +163,9 @@ struct replication_settings replication_settings_of(const struct server *server)
     return (struct replication_settings){
         .tls = server->tls,
         .peer_name = settings->tls_peer_name,
-        .password = settings->requirepass,
-        .primary_password = settings->masterauth,
+        .user = settings->masteruser,
+        /* A node that began as the primary often has no masterauth, and a group has one password. */
+        .password = settings->masterauth[0] != '\0' ? settings->masterauth : settings->requirepass,
         .announced_host = settings->replica_announce_ip,
         .announced_port =
             (uint16_t)(settings->replica_announce_port != 0 ? settings->replica_announce_port : port),

@@ -7,6 +7,7 @@
 
 #include "node/base/memory.h"
 #include "node/scripting/script_cache.h"
+#include "node/server/acl/acl.h"
 #include "node/server/client.h"
 #include "node/server/clock.h"
 #include "node/server/insight/meter.h"
@@ -216,6 +217,11 @@ static void write_stats(struct report *report) {
     count_field(report, "tracking_total_keys", tracked.keys);
     count_field(report, "tracking_total_items", tracked.items);
     count_field(report, "tracking_total_prefixes", tracked.prefixes);
+    const uint64_t *denials = server->acl->denials.totals;
+    count_field(report, "acl_access_denied_auth", denials[DENIED_LOGIN]);
+    count_field(report, "acl_access_denied_cmd", denials[DENIED_COMMAND]);
+    count_field(report, "acl_access_denied_key", denials[DENIED_KEY]);
+    count_field(report, "acl_access_denied_channel", denials[DENIED_CHANNEL]);
     count_field(report, "total_error_replies", statistics.error_replies);
     count_field(report, "client_query_buffer_limit_disconnections", statistics.input_limit_disconnections);
     count_field(report, "client_output_buffer_limit_disconnections", statistics.output_limit_disconnections);

@@ -6,6 +6,7 @@
 #include "node/commands/command_table.h"
 #include "node/scripting/catalog.h"
 #include "node/scripting/script_cache.h"
+#include "node/server/acl/acl.h"
 #include "node/server/clock.h"
 #include "node/server/connection.h"
 #include "node/server/dispatch.h"
@@ -107,7 +108,12 @@ static enum permission on_permits(void *context, const struct bytes *argv, size_
     const struct command *command = command_table_resolve(script->call->client->server->commands, argv, argc);
     if (command == NULL)
         return PERMISSION_NO_SUCH_COMMAND;
-    return command_takes(command, argc) ? PERMISSION_GRANTED : PERMISSION_BAD_ARITY;
+    if (!command_takes(command, argc))
+        return PERMISSION_BAD_ARITY;
+    const struct client *client = script->call->client;
+    struct denial denial = judge_call(client->user, client->server->acl->needs,
+                                      &(struct call){.command = command, .argv = argv, .argc = argc});
+    return denial.reason == DENIED_NOTHING ? PERMISSION_GRANTED : PERMISSION_DENIED;
 }
 
 static void on_log(void *context, int level, struct bytes text) {

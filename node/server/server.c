@@ -10,6 +10,7 @@
 #include "node/commands/command_table.h"
 #include "node/scripting/script_cache.h"
 #include "node/server/access.h"
+#include "node/server/acl/acl.h"
 #include "node/server/announcements.h"
 #include "node/server/blocking.h"
 #include "node/server/client_limits.h"
@@ -35,7 +36,7 @@ static const struct command_family *const families[] = {
     &info_commands,     &introspection_commands, &pubsub_commands,   &replication_commands,
     &snapshot_commands, &transaction_commands,   &position_commands, &failover_commands,
     &script_commands,   &function_commands,      &digest_commands,   &slowlog_commands,
-    &latency_commands,  &monitor_commands,
+    &latency_commands,  &monitor_commands,       &acl_commands,
 };
 
 static void on_changing(void *context, const struct change *change, const struct entry *entry) {
@@ -84,6 +85,7 @@ static void assemble(struct server *server) {
                                                          &server->hasher,
                                                          server->reclaimer,
                                                          {server, on_changing, on_missed}});
+    acl_create(server);
     server->slowlog = slowlog_create();
     server->latency = latency_create();
     server->pubsub = pubsub_create(&server->hasher);
@@ -141,6 +143,7 @@ static void dismantle(struct server *server) {
     script_cache_destroy(server->scripts);
     watches_destroy(server->watches);
     pubsub_destroy(server->pubsub);
+    acl_destroy(server->acl);
     slowlog_destroy(server->slowlog);
     free(server->latency);
     buffer_release(&server->monitors);
@@ -181,6 +184,15 @@ static void run_loops(struct server *server) {
     free(threads);
 }
 
+static bool load_users(struct server *server) {
+    struct buffer why = {0};
+    bool is_loaded = acl_load(server, NULL, &why);
+    if (!is_loaded)
+        log_line(&server->logger, LOG_WARNING, "%s", why.data);
+    buffer_release(&why);
+    return is_loaded;
+}
+
 static void serve(struct server *server) {
     struct listeners *listeners = server->listeners = listeners_open(server);
     if (listeners == NULL)
@@ -209,7 +221,8 @@ int server_run(struct settings *settings) {
     bool has_ended_well = false;
     if (load_certificates(&server)) {
         assemble(&server);
-        serve(&server);
+        if (load_users(&server))
+            serve(&server);
         has_ended_well = wind_down(&server);
         dismantle(&server);
     }

@@ -50,6 +50,7 @@ struct server {
     struct expirer *expirer;
     struct evictor *evictor;
     struct upkeep *upkeep;
+    struct acl *acl;
     struct slowlog *slowlog;
     struct latency *latency;
     struct loop **loops; /* The first is the home loop: it also accepts, expires and replicates. */

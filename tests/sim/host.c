@@ -22,6 +22,11 @@ static void ignore(void *node) {
     (void)node;
 }
 
+static bool admits(void *node, const char *user, const unsigned char *password_digest) {
+    (void)node;
+    return user[0] == '\0' && password_digest == NULL;
+}
+
 static bool holds_data(void *node) {
     return ((struct node *)node)->head != 0;
 }
@@ -96,6 +101,7 @@ void host_start(struct node *node) {
         .context = node,
         .lock = ignore,
         .unlock = ignore,
+        .admits = admits,
         .holds_data = holds_data,
         .apply = apply,
         .snapshot_open = open_snapshot,
@@ -113,8 +119,8 @@ void host_start(struct node *node) {
     struct replication_settings settings = {
         .tls = (struct tls *)node, /* Only ever compared with NULL. */
         .peer_name = "",
+        .user = "",
         .password = "",
-        .primary_password = "",
         .announced_host = "",
         .announced_port = NODE_PORT,
         .policy = {.ack_count = 1, .ack_timeout_ms = 1000, .max_lag_s = 10},

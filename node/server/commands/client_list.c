@@ -6,6 +6,7 @@
 #include "node/base/integer.h"
 #include "node/base/memory.h"
 #include "node/commands/arguments.h"
+#include "node/server/acl/acl.h"
 #include "node/server/client.h"
 #include "node/server/clock.h"
 #include "node/server/commands/client_tracking.h"
@@ -26,6 +27,7 @@ struct filter {
     enum client_type type;
     uint64_t id, min_age_s;
     const struct bytes *address, *local_address;
+    const struct user *user;
     const struct client *spared;
 };
 
@@ -41,6 +43,7 @@ static bool passes(const struct filter *filter, const struct client *client) {
     enum client_type type = client->subscriber != NULL ? TYPE_PUBSUB : TYPE_NORMAL;
     return !client->killed && client != filter->spared &&
            (filter->type == TYPE_ANY || filter->type == type) &&
+           (filter->user == NULL || filter->user == client->user) &&
            (filter->id == 0 || filter->id == client->id) && is_address(filter->address, client->address) &&
            is_address(filter->local_address, client->local_address) &&
            seconds_since(client->created_ms) >= filter->min_age_s;
@@ -113,9 +116,14 @@ static void describe(struct buffer *out, const struct client *client, const stru
     buffer_printf(out, " qbuf=%zu qbuf-free=0 argv-mem=0 multi-mem=%zu obl=0 oll=0 omem=%zu tot-mem=%zu",
                   buffers.input_bytes, transaction_bytes(client), buffers.output_bytes, buffers.memory_bytes);
     const struct command *command = client == call->client ? call->command : client->last_command;
-    buffer_printf(out, " cmd=%s user=" DEFAULT_USER " redir=%" PRId64 " resp=%d lib-name=%s lib-ver=%s\n",
-                  command != NULL ? command->name : "NULL", redirect_id_of(client),
+    buffer_printf(out, " cmd=%s user=%s redir=%" PRId64 " resp=%d lib-name=%s lib-ver=%s\n",
+                  command != NULL ? command->name : "NULL", client->user->name, redirect_id_of(client),
                   (int)client->reply.protocol, or_empty(client->library), or_empty(client->library_version));
+}
+
+void describe_caller(struct buffer *out, const struct call *call) {
+    describe(out, call->client, call);
+    out->size -= strlen("\n");
 }
 
 static void list_passing(struct call *call, const struct filter *filter) {
@@ -214,9 +222,11 @@ static bool parse_condition(struct call *call, struct bytes name, const struct b
     } else if (!bytes_is_word(name, "user")) {
         reply_syntax_error(call->reply);
         return false;
-    } else if (!bytes_equal(*value, BYTES(DEFAULT_USER))) {
-        reply_error(call->reply, "ERR No such user '%.*s'", BYTES_SHOWN(*value));
-        return false;
+    } else {
+        filter->user = users_find(&call->client->server->acl->users, *value);
+        if (filter->user == NULL)
+            reply_error(call->reply, "ERR No such user '%.*s'", BYTES_SHOWN(*value));
+        return filter->user != NULL;
     }
     return true;
 }
@@ -237,9 +247,10 @@ static size_t kill_clients(struct client *caller, const struct filter *filter) {
     return count;
 }
 
-/* A link has no id, address or age to be picked out by, so a filter that names one passes no link. */
+/* A link has no id, address, user or age to be picked out by, so a filter that names one passes no link. */
 static size_t kill_links(struct replication *replication, const struct filter *filter) {
-    if (filter->id != 0 || filter->min_age_s != 0 || filter->address != NULL || filter->local_address != NULL)
+    if (filter->id != 0 || filter->min_age_s != 0 || filter->address != NULL ||
+        filter->local_address != NULL || filter->user != NULL)
         return 0;
     return filter->type == TYPE_REPLICA ? replication_drop_replicas(replication)
                                         : replication_drop_primary(replication);

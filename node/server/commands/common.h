@@ -9,9 +9,6 @@ struct server;
 #define ANY_STATE_FLAGS (COMMAND_LOADING | COMMAND_STALE)
 #define CLIENT_STATE_FLAGS (ANY_STATE_FLAGS | COMMAND_NOSCRIPT)
 
-/* The one user that there is. */
-#define DEFAULT_USER "default"
-
 /* One member of a map. */
 void reply_text_pair(struct reply *reply, const char *name, const char *text);
 void reply_integer_pair(struct reply *reply, const char *name, int64_t value);

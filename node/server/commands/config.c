@@ -1,4 +1,5 @@
 #include "node/config/running.h"
+#include "node/server/acl/acl.h"
 #include "node/server/client.h"
 #include "node/server/commands/families.h"
 #include "node/server/role.h"
@@ -16,6 +17,13 @@ static void config_get(struct call *call) {
     reply_map_at(call->reply, mark, count);
 }
 
+static bool sets(const struct call *call, const char *name) {
+    for (size_t i = 2; i < call->argc; i += 2)
+        if (bytes_is_word(call->argv[i], name))
+            return true;
+    return false;
+}
+
 static void config_set(struct call *call) {
     if (call->argc % 2 != 0) {
         reply_error(call->reply, "ERR syntax error");
@@ -24,6 +32,8 @@ static void config_set(struct call *call) {
     struct server *server = call->client->server;
     struct buffer why = {0};
     if (settings_change(&server->settings, call->argv + 2, call->argc / 2 - 1, &why)) {
+        if (sets(call, "requirepass"))
+            acl_follow_requirepass(call->client);
         server_apply_settings(server);
         reply_ok(call->reply);
     } else {
@@ -35,6 +45,7 @@ static void config_set(struct call *call) {
 static void config_rewrite(struct call *call) {
     struct server *server = call->client->server;
     struct buffer why = {0};
+    acl_update_directives(server);
     if (settings_rewrite(&server->settings, &why)) {
         log_line(&server->logger, LOG_NOTICE, "saved the settings to %s", server->settings.file);
         role_on_rewrite(server);

@@ -1,9 +1,8 @@
 /* The commands with which a client opens, checks and ends its session. */
-#include <openssl/crypto.h>
-#include <openssl/sha.h>
-
+#include "node/server/connection.h"
 #include "node/base/integer.h"
 #include "node/commands/arguments.h"
+#include "node/server/acl/acl.h"
 #include "node/server/client.h"
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
@@ -41,10 +40,6 @@ static void command_select(struct call *call) {
     reply_ok(call->reply);
 }
 
-static bool needs_password(const struct server *server) {
-    return server->settings.requirepass[0] != '\0';
-}
-
 static void command_reset(struct call *call) {
     struct client *client = call->client;
     client_drop_state(client);
@@ -53,38 +48,18 @@ static void command_reset(struct call *call) {
     client->reply.protocol = RESP2;
     client->reply_mode = REPLIES_ON;
     client->no_touch = client->no_evict = client->reads_replicas = false;
-    client->authenticated = !needs_password(client->server);
+    acl_log_out(client);
     reply_status(call->reply, "RESET");
-}
-
-/* Compares digests, so that the time taken tells nothing of how much of a guess is right. */
-static bool secrets_equal(struct bytes a, struct bytes b) {
-    unsigned char a_digest[SHA256_DIGEST_LENGTH], b_digest[SHA256_DIGEST_LENGTH];
-    return SHA256((const unsigned char *)a.data, a.size, a_digest) != NULL &&
-           SHA256((const unsigned char *)b.data, b.size, b_digest) != NULL &&
-           CRYPTO_memcmp(a_digest, b_digest, SHA256_DIGEST_LENGTH) == 0;
-}
-
-/* Returns false after replying with an error. The client then keeps whatever access it had. */
-static bool authenticate(struct call *call, struct bytes user, struct bytes password) {
-    const struct server *server = call->client->server;
-    if (!bytes_equal(user, BYTES(DEFAULT_USER)) ||
-        (needs_password(server) && !secrets_equal(password, bytes_from_text(server->settings.requirepass)))) {
-        reply_error(call->reply, "WRONGPASS invalid username-password pair or user is disabled.");
-        return false;
-    }
-    call->client->authenticated = true;
-    return true;
 }
 
 static void command_auth(struct call *call) {
     struct bytes user = call->argc == 2 ? BYTES(DEFAULT_USER) : call->argv[1];
     if (call->argc > 3)
         reply_syntax_error(call->reply);
-    else if (call->argc == 2 && !needs_password(call->client->server))
+    else if (call->argc == 2 && call->client->server->acl->default_user->takes_any_password)
         reply_error(call->reply, "ERR AUTH <password> called without any password configured for the default "
                                  "user. Are you sure your configuration is correct?");
-    else if (authenticate(call, user, call->argv[call->argc - 1]))
+    else if (acl_log_in(call, user, call->argv[call->argc - 1]))
         reply_ok(call->reply);
 }
 
@@ -147,9 +122,9 @@ static void command_hello(struct call *call) {
     struct greeting greeting;
     if (!parse_greeting(call, &greeting))
         return;
-    if (greeting.user != NULL && !authenticate(call, *greeting.user, *greeting.password))
+    if (greeting.user != NULL && !acl_log_in(call, *greeting.user, *greeting.password))
         return;
-    if (!client->authenticated && needs_password(client->server)) {
+    if (connection_needs_password(client->connection)) {
         reply_error(call->reply,
                     "NOAUTH HELLO must be called with the client already authenticated, otherwise "
                     "the HELLO <proto> AUTH <user> <pass> option can be used to authenticate the "
@@ -183,7 +158,7 @@ static const struct command commands[] = {
     {"select", command_select, 2, ANY_STATE_FLAGS | COMMAND_FAST, CLASS_CONNECTION, NO_KEYS, "index",
      "Chooses the database for this connection's later commands."},
     {"auth", command_auth, -2, GREETING, CLASS_CONNECTION, NO_KEYS, "[username] password",
-     "Gives the password."},
+     "Logs in, as the default user unless another is named."},
     {"hello", command_hello, -1, GREETING, CLASS_CONNECTION, NO_KEYS,
      "[protocol [AUTH username password] [SETNAME name]]", "Chooses RESP2 or RESP3, and describes the node."},
     {"quit", command_quit, -1, PARTING, CLASS_CONNECTION, NO_KEYS, "",

@@ -3,6 +3,7 @@
 
 #include "node/commands/command.h"
 
+extern const struct command_family acl_commands;
 extern const struct command_family admin_commands;         /* TIME, SHUTDOWN */
 extern const struct command_family client_commands;        /* CLIENT */
 extern const struct command_family config_commands;        /* CONFIG */

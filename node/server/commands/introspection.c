@@ -1,4 +1,6 @@
 /* COMMAND: the command table as clients see it. */
+#include "node/server/commands/introspection.h"
+
 #include "node/base/glob.h"
 #include "node/base/integer.h"
 #include "node/commands/arguments.h"
@@ -44,9 +46,23 @@ static const struct category {
     {"@dangerous", .flag = COMMAND_ADMIN, .class = CLASS_DANGEROUS},
     {"@connection", .class = CLASS_CONNECTION},
     {"@transaction", .class = CLASS_TRANSACTION},
+    {.name = "@geo"}, /* Empty, but rules written for Redis may name it. */
 };
 
-static bool is_in_category(const struct command *command, const struct category *category) {
+const struct category *category_find(struct bytes name) {
+    for (size_t i = 0; i < COUNT_OF(categories); i++)
+        if (bytes_is_word(name, categories[i].name + strlen("@")))
+            return &categories[i];
+    return NULL;
+}
+
+void reply_category_names(struct reply *reply) {
+    reply_array(reply, COUNT_OF(categories));
+    for (size_t i = 0; i < COUNT_OF(categories); i++)
+        reply_text(reply, categories[i].name + strlen("@"));
+}
+
+bool category_has(const struct category *category, const struct command *command) {
     return (command->flags & category->flag) || (~command->flags & category->absent_flag) ||
            (command->classes & category->class);
 }
@@ -76,7 +92,7 @@ static void reply_categories(struct reply *reply, const struct command *command)
     const char *names[COUNT_OF(categories)];
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(categories); i++)
-        if (is_in_category(command, &categories[i]))
+        if (category_has(&categories[i], command))
             names[count++] = categories[i].name;
     reply_words(reply, names, count);
 }
@@ -235,11 +251,8 @@ static void command_docs(struct call *call) {
 static bool passes_filter(const struct command *command, struct bytes filter, struct bytes value) {
     if (bytes_is_word(filter, "pattern"))
         return glob_matches_any_case(value, bytes_from_text(command->name));
-    if (bytes_is_word(filter, "aclcat"))
-        for (size_t i = 0; i < COUNT_OF(categories); i++)
-            if (bytes_is_word(value, categories[i].name + strlen("@")))
-                return is_in_category(command, &categories[i]);
-    return false;
+    const struct category *category = bytes_is_word(filter, "aclcat") ? category_find(value) : NULL;
+    return category != NULL && category_has(category, command);
 }
 
 static void command_list(struct call *call) {

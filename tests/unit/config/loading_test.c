@@ -87,7 +87,6 @@ static void a_bad_line_is_named_with_its_cause_and_no_password(void **state) {
         {"dir missing", "No such file"},
         {"include missing", "cannot read \"missing\""},
         {"include a.conf", "include itself"},
-        {"user default on >hunter2", "one user"},
         {"tls-key-file-pass hunter2", "unencrypted"},
         {"rename-command CONFIG hunter2", "cannot rename"},
         {"cluster-enabled yes", "the only value it accepts is no"},
