@@ -4,6 +4,7 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -22,6 +23,7 @@ enum {
 };
 
 struct tls {
+    pthread_mutex_t mutex; /* Keeps the context from being replaced before a new stream has its reference. */
     SSL_CTX *context;
 };
 
@@ -143,8 +145,18 @@ struct tls *tls_create(const struct tls_files *files, char *error, size_t error_
         return NULL;
     }
     struct tls *tls = allocate_zeroed(sizeof *tls);
+    pthread_mutex_init(&tls->mutex, NULL);
     tls->context = context;
     return tls;
+}
+
+void tls_replace(struct tls *tls, struct tls *successor) {
+    pthread_mutex_lock(&tls->mutex);
+    SSL_CTX *old = tls->context;
+    tls->context = successor->context;
+    pthread_mutex_unlock(&tls->mutex);
+    successor->context = old;
+    tls_destroy(successor);
 }
 
 void tls_destroy(struct tls *tls) {
@@ -156,7 +168,9 @@ void tls_destroy(struct tls *tls) {
 
 static struct tls_stream *create_stream(struct tls *tls, int socket) {
     struct tls_stream *stream = allocate_zeroed(sizeof *stream);
+    pthread_mutex_lock(&tls->mutex);
     stream->ssl = allocated(SSL_new(tls->context));
+    pthread_mutex_unlock(&tls->mutex);
     BIO *transport = allocated(BIO_new_socket(socket, BIO_NOCLOSE));
     SSL_set_bio(stream->ssl, transport, transport);
     SSL_set_app_data(stream->ssl, stream);

@@ -20,6 +20,8 @@ enum tls_status { TLS_DONE, TLS_WANTS_READ, TLS_WANTS_WRITE, TLS_CLOSED, TLS_FAI
 
 /* The caller owns the result. On failure returns NULL, and writes the cause and the way out to error. */
 struct tls *tls_create(const struct tls_files *files, char *error, size_t error_size);
+/* From any thread. Takes over the successor, whose files then serve every new stream. */
+void tls_replace(struct tls *tls, struct tls *successor);
 /* Streams may outlive it. */
 void tls_destroy(struct tls *tls);
 

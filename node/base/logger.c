@@ -34,8 +34,12 @@ static void write_line(struct logger *logger, enum log_level level, struct bytes
             *BUFFER_PUSH(&line, unsigned char) = byte;
     }
     buffer_append(&line, BYTES("\n"));
-    fwrite(line.data, 1, line.size, logger->stream);
-    fflush(logger->stream);
+    FILE *file = logger->path != NULL ? fopen(logger->path, "ae") : NULL;
+    fwrite(line.data, 1, line.size, file != NULL ? file : logger->stream);
+    if (file != NULL)
+        fclose(file);
+    else
+        fflush(logger->stream);
     buffer_release(&line);
 }
 

@@ -10,6 +10,9 @@ enum log_level { LOG_DEBUG, LOG_VERBOSE, LOG_NOTICE, LOG_WARNING, LOG_NOTHING };
 
 struct logger {
     FILE *stream; /* Borrowed. */
+    /* Borrowed, or NULL. Opened for each line, so that it can be rotated. The stream stands in if it fails.
+     */
+    const char *path;
     _Atomic enum log_level threshold;
     _Atomic uint64_t recent_warnings[16];
 };

@@ -26,6 +26,8 @@ static bool check_fixed(struct loader *loader) {
 
 static bool check_listening(struct loader *loader) {
     const struct settings *settings = loader->settings;
+    if (settings->port == 0 && settings->tls_port == 0 && settings->unixsocket[0] != '\0')
+        return true;
     if (settings->bind[0] == '\0')
         return refuse(blame(loader, "bind"), "there is no address to listen on (hint: name one)");
     if (settings->port == 0 && settings->tls_port == 0)

@@ -19,6 +19,7 @@ enum maxmemory_policy {
 };
 enum client_certificates { CERTIFICATES_NO, CERTIFICATES_YES, CERTIFICATES_OPTIONAL };
 enum pubsub_default { PUBSUB_NO_CHANNELS, PUBSUB_ALL_CHANNELS };
+enum supervisor { SUPERVISED_NO, SUPERVISED_SYSTEMD, SUPERVISED_AUTO };
 enum append_fsync { APPEND_FSYNC_ALWAYS, APPEND_FSYNC_EVERYSEC, APPEND_FSYNC_NO };
 enum client_class { CLIENT_NORMAL, CLIENT_REPLICA, CLIENT_PUBSUB, CLIENT_CLASS_COUNT };
 
@@ -67,6 +68,8 @@ struct settings {
 
     char *bind; /* Addresses between spaces; one that starts with "-" may be unavailable. */
     int64_t port, tls_port, tcp_backlog, tcp_keepalive;
+    char *unixsocket;
+    int64_t unixsocketperm, timeout;
     bool protected_mode;
     char *requirepass, *aclfile;
     struct buffer users; /* For each user directive, its place and then its values, each after its size. */
@@ -78,6 +81,9 @@ struct settings {
     int64_t io_threads, databases;
     char *dir;
     int loglevel; /* An enum log_level. */
+    char *logfile, *pidfile;
+    bool daemonize;
+    enum supervisor supervised;
 
     int64_t slowlog_log_slower_than, slowlog_max_len, latency_monitor_threshold;
 

@@ -29,6 +29,22 @@ static bool parse_hz(const struct setting *setting, struct settings *settings, s
     return true;
 }
 
+static bool parse_mode(const struct setting *setting, struct settings *settings, struct bytes text,
+                       struct buffer *why) {
+    int64_t mode = 0;
+    size_t size = 0;
+    while (size < text.size && text.data[size] >= '0' && text.data[size] <= '7' && mode <= 0777)
+        mode = mode * 8 + (text.data[size++] - '0');
+    if (size == 0 || size < text.size || mode > 0777)
+        return refuse(why, "argument must be an octal number between 0 and 777");
+    *(int64_t *)setting_field(setting, settings) = mode;
+    return true;
+}
+
+static void format_mode(const struct setting *setting, const struct settings *settings, struct buffer *out) {
+    buffer_printf(out, "%o", (unsigned)*(int64_t *)setting_field(setting, settings));
+}
+
 static bool parse_acks(const struct setting *setting, struct settings *settings, struct bytes text,
                        struct buffer *why) {
     if (!bytes_is_word(text, "all"))
@@ -258,6 +274,7 @@ const struct setting_type client_memory_type = {.parse = parse_client_memory, .f
 const struct setting_type events_type = {.parse = parse_events, .format = format_events};
 const struct setting_type host_type = {.parse = parse_host, .format = format_name, .owns_text = true};
 const struct setting_type hz_type = {.parse = parse_hz, .format = format_integer};
+const struct setting_type mode_type = {.parse = parse_mode, .format = format_mode};
 const struct setting_type output_limits_type = {
     .parse = parse_output_limits, .format = format_output_limits, .is_list = true};
 const struct setting_type primary_type = {

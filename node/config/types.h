@@ -18,6 +18,7 @@ extern const struct setting_type client_memory_type;
 extern const struct setting_type events_type;
 extern const struct setting_type host_type;
 extern const struct setting_type hz_type;
+extern const struct setting_type mode_type;
 extern const struct setting_type output_limits_type;
 extern const struct setting_type primary_type;
 extern const struct setting_type save_points_type;

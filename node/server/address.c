@@ -2,11 +2,13 @@
 
 #include <arpa/inet.h>
 #include <stdio.h>
+#include <sys/un.h>
 
 union address {
     struct sockaddr any;
     struct sockaddr_in v4;
     struct sockaddr_in6 v6;
+    struct sockaddr_un local;
 };
 
 static void describe(const union address *address, char text[ADDRESS_TEXT_BYTES]) {
@@ -22,10 +24,16 @@ static void describe(const union address *address, char text[ADDRESS_TEXT_BYTES]
 
 bool address_describe_ends(int socket, char remote[ADDRESS_TEXT_BYTES], char local[ADDRESS_TEXT_BYTES]) {
     /* Both stay all zeroes if the client has gone already. */
-    union address far = {.v6 = {0}};
-    union address near = {.v6 = {0}};
+    union address far = {.local = {0}};
+    union address near = {.local = {0}};
     getpeername(socket, &far.any, &(socklen_t){sizeof far});
     getsockname(socket, &near.any, &(socklen_t){sizeof near});
+    if (near.any.sa_family == AF_UNIX) {
+        snprintf(local, ADDRESS_TEXT_BYTES, "%.*s:0", ADDRESS_TEXT_BYTES - (int)sizeof ":0",
+                 near.local.sun_path);
+        memcpy(remote, local, ADDRESS_TEXT_BYTES);
+        return true;
+    }
     describe(&far, remote);
     describe(&near, local);
     if (far.any.sa_family == AF_INET6)

@@ -61,6 +61,11 @@ struct client {
     TAILQ_ENTRY(client) in_server;
 };
 
+/* Its address is then the socket's absolute path. */
+static inline bool client_is_on_unix_socket(const struct client *client) {
+    return client->address[0] == '/';
+}
+
 /* A script's commands answer the script. */
 static inline bool call_is_from_script(const struct call *call) {
     return call->reply != &call->client->reply;

@@ -326,14 +326,12 @@ void dispatch_nested(struct call *outer, const struct command *command, const st
     call.argv = argv;
     call.argc = argc;
     size_t mark = reply_mark(call.reply);
-    if (refuses_nested(&call)) {
-        count_error(&call, mark, false);
-        return;
-    }
     bool was_in_exec = call.client->is_in_exec;
     call.client->is_in_exec = true;
-    run(&call);
-    count_error(&call, mark, true);
+    bool is_accepted = !refuses_nested(&call);
+    if (is_accepted)
+        run(&call);
+    count_error(&call, mark, is_accepted);
     call.client->is_in_exec = was_in_exec;
     if (call.keyspace->met_due.size > 0 && !(outer->command->flags & COMMAND_SCRIPT))
         keyspace_expire_met(call.keyspace);

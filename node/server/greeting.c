@@ -86,7 +86,7 @@ static void start_handshake(struct connection *connection) {
 static void peek(struct connection *connection) {
     char first;
     ssize_t result = recv(connection->client.socket, &first, 1, MSG_PEEK);
-    if (result == 1 && first == TLS_HANDSHAKE_RECORD)
+    if (result == 1 && first == TLS_HANDSHAKE_RECORD && !client_is_on_unix_socket(&connection->client))
         start_handshake(connection);
     else if (result == 1)
         welcome(connection);

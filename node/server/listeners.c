@@ -13,6 +13,7 @@
 #include "node/server/client_limits.h"
 #include "node/server/connection.h"
 #include "node/server/server.h"
+#include "node/server/unix_socket.h"
 
 enum { REST_AFTER_ERROR_US = 100000, KEEPALIVE_PROBES = 3 };
 
@@ -27,6 +28,7 @@ struct listeners {
     struct server *server;
     struct buffer list; /* of struct listener * */
     size_t next_loop;
+    bool has_socket_file;
 };
 
 struct arrival {
@@ -108,25 +110,45 @@ static void on_rested(evutil_socket_t unused, short what, void *argument) {
     evconnlistener_enable(((struct listener *)argument)->socket);
 }
 
+static void enlist(struct listeners *listeners, struct evconnlistener *socket, bool is_tls) {
+    struct listener *listener = memory_allocate(sizeof *listener);
+    *listener = (struct listener){listeners, socket,
+                                  evtimer_new(evconnlistener_get_base(socket), on_rested, listener), is_tls};
+    evconnlistener_set_cb(socket, on_accept, listener);
+    evconnlistener_set_error_cb(socket, on_accept_error);
+    *BUFFER_PUSH(&listeners->list, struct listener *) = listener;
+}
+
 /* Returns 0 or an errno. */
 static int add_listener(struct listeners *listeners, const struct addrinfo *address, bool is_tls) {
     struct server *server = listeners->server;
-    struct event_base *home = server->loops[0]->base;
     unsigned flags = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE |
                      (address->ai_family == AF_INET6 ? LEV_OPT_BIND_IPV6ONLY : 0);
-    struct listener *listener = memory_allocate(sizeof *listener);
     struct evconnlistener *socket =
-        evconnlistener_new_bind(home, on_accept, listener, flags, (int)server->settings.tcp_backlog,
+        evconnlistener_new_bind(server->loops[0]->base, NULL, NULL, flags, (int)server->settings.tcp_backlog,
                                 address->ai_addr, (int)address->ai_addrlen);
-    if (socket == NULL) {
-        int failure = errno;
-        free(listener);
-        return failure;
-    }
-    *listener = (struct listener){listeners, socket, evtimer_new(home, on_rested, listener), is_tls};
-    evconnlistener_set_error_cb(socket, on_accept_error);
-    *BUFFER_PUSH(&listeners->list, struct listener *) = listener;
+    if (socket == NULL)
+        return errno;
+    enlist(listeners, socket, is_tls);
     return 0;
+}
+
+static bool listen_on_path(struct listeners *listeners, const char *path) {
+    struct server *server = listeners->server;
+    int bound = unix_socket_bind(path, (mode_t)server->settings.unixsocketperm);
+    listeners->has_socket_file = bound >= 0;
+    if (bound < 0 || listen(bound, (int)server->settings.tcp_backlog) != 0) {
+        log_line(&server->logger, LOG_WARNING,
+                 "cannot listen on %s: %m (hint: give unixsocket a free path of under 108 bytes, in a "
+                 "folder that this user can write to)",
+                 path);
+        if (bound >= 0)
+            close(bound);
+        return false;
+    }
+    unsigned flags = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC;
+    enlist(listeners, evconnlistener_new(server->loops[0]->base, NULL, NULL, flags, 0, bound), false);
+    return true;
 }
 
 static const char *hint_for(int failure) {
@@ -169,6 +191,8 @@ static bool listen_on_all(struct listeners *listeners) {
         has_all = (settings->port == 0 || listen_on(listeners, bind, settings->port, false)) &&
                   (settings->tls_port == 0 || listen_on(listeners, bind, settings->tls_port, true));
     free(binds);
+    if (has_all && settings->unixsocket[0] != '\0')
+        has_all = listen_on_path(listeners, settings->unixsocket);
     if (has_all && listeners->list.size == 0)
         log_line(&listeners->server->logger, LOG_WARNING, "there is no address to listen on (hint: %s)",
                  hint_for(0));
@@ -191,6 +215,8 @@ void listeners_close(struct listeners *listeners) {
         event_free(listener->resumption);
         free(listener);
     }
+    if (listeners->has_socket_file)
+        unlink(listeners->server->settings.unixsocket);
     buffer_release(&listeners->list);
     free(listeners);
 }

@@ -62,6 +62,7 @@ static void begin_service(struct server *server) {
     log_line(&server->logger, LOG_NOTICE,
              "lapse %s is ready to accept connections on port %" PRId64 ", with %zu io-threads",
              LAPSE_VERSION, settings->port != 0 ? settings->port : settings->tls_port, server->loop_count);
+    process_notify(server, "READY=1");
 }
 
 void persistence_loaded(struct server *server, const char *problem) {

@@ -201,8 +201,11 @@ static void serve(struct server *server) {
                                evsignal_new(server->loops[0]->base, SIGINT, on_signal, server)};
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_add(signals[i], NULL);
-    if (persistence_open(server))
+    if (persistence_open(server)) {
+        process_settle(server);
         run_loops(server);
+        process_notify(server, "STOPPING=1");
+    }
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_free(signals[i]);
     /* A second signal must not cut the last writes short. */
@@ -219,7 +222,7 @@ int server_run(struct settings *settings) {
     };
     signal(SIGPIPE, SIG_IGN);
     bool has_ended_well = false;
-    if (load_certificates(&server)) {
+    if (process_begin(&server) && load_certificates(&server)) {
         assemble(&server);
         if (load_users(&server))
             serve(&server);
@@ -228,6 +231,7 @@ int server_run(struct settings *settings) {
     }
     if (server.tls != NULL)
         tls_destroy(server.tls);
+    process_end(&server);
     settings_release(&server.settings);
     return has_ended_well ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -13,6 +13,7 @@
 #include "node/config/settings.h"
 #include "node/resp/level.h"
 #include "node/server/persistence.h"
+#include "node/server/process.h"
 
 enum pause_scope { PAUSE_NOTHING, PAUSE_WRITES, PAUSE_ALL };
 
@@ -74,6 +75,7 @@ struct server {
     bool is_draining;       /* Writes wait, until it stops: see shutdown.h. */
     uint64_t drain_ends_ms; /* By steady_ms(). */
     struct persistence persistence;
+    struct process process;
 };
 
 /* Takes over the settings, serves until it is told to stop, and returns the exit status. */

@@ -5,18 +5,26 @@
 #include "node/base/memory.h"
 #include "node/server/access.h"
 #include "node/server/alarm.h"
+#include "node/server/client.h"
 #include "node/server/clock.h"
 #include "node/server/server.h"
 #include "node/server/shutdown.h"
 #include "node/store/store.h"
 
-enum { PERIOD_MS = 100, DRAINING_PERIOD_MS = 1, LOAD_WINDOW_MS = 1000, WALL_TOLERANCE_MS = 1000 };
+enum {
+    PERIOD_MS = 100,
+    DRAINING_PERIOD_MS = 1,
+    LOAD_WINDOW_MS = 1000,
+    WALL_TOLERANCE_MS = 1000,
+    SWEEP_PERIOD_MS = 500
+};
 
 struct upkeep {
     struct server *server;
     struct alarm *alarm;
     uint64_t window_start_ms, window_start_commands;
     uint64_t commands_per_second;
+    uint64_t swept_ms;
 };
 
 void upkeep_follow_wall_clock(struct server *server, uint64_t now_ms) {
@@ -48,6 +56,23 @@ static void measure_load(struct upkeep *upkeep, uint64_t now_ms) {
     upkeep->window_start_commands = commands;
 }
 
+static bool is_idle(const struct client *client) {
+    struct client_buffers buffers = client_buffers(client);
+    return client->waits_for == WAITS_FOR_NOTHING && client->subscriber == NULL && !client->is_monitor &&
+           buffers.input_bytes == 0 && buffers.output_bytes == 0;
+}
+
+static void close_idle_clients(struct upkeep *upkeep, uint64_t now_ms) {
+    uint64_t timeout_ms = (uint64_t)upkeep->server->settings.timeout * 1000;
+    if (timeout_ms == 0 || now_ms - upkeep->swept_ms < SWEEP_PERIOD_MS)
+        return;
+    upkeep->swept_ms = now_ms;
+    struct client *client;
+    TAILQ_FOREACH (client, &upkeep->server->clients, in_server)
+        if (now_ms > client->active_ms + timeout_ms && !client->killed && is_idle(client))
+            client_kill(client);
+}
+
 uint64_t upkeep_commands_per_second(const struct upkeep *upkeep) {
     return upkeep->commands_per_second;
 }
@@ -71,6 +96,7 @@ static void on_alarm(void *context) {
     upkeep_follow_wall_clock(server, server_now_ms(server));
     persistence_keep_save_points(server);
     measure_load(upkeep, now_ms);
+    close_idle_clients(upkeep, now_ms);
     if (server->is_draining)
         shutdown_advance(server);
     upkeep_schedule(upkeep);

@@ -81,6 +81,7 @@ static void describe_flags(struct buffer *out, const struct client *client, uint
         {'B', client->tracker != NULL && client->tracker->mode == TRACK_PREFIXES},
         {'d', watches_are_broken(client->server->watches, client, now_ms)},
         {'c', client->closing},
+        {'U', client_is_on_unix_socket(client)},
         {'r', client->reads_replicas},
         {'e', client->no_evict},
         {'T', client->no_touch},

@@ -1,9 +1,11 @@
+#include "node/base/memory.h"
 #include "node/config/running.h"
 #include "node/server/acl/acl.h"
 #include "node/server/client.h"
 #include "node/server/commands/families.h"
 #include "node/server/role.h"
 #include "node/server/server.h"
+#include "replication/tls.h"
 
 static void reply_setting(void *reply, struct bytes name, struct bytes value) {
     reply_bulk(reply, name);
@@ -17,10 +19,34 @@ static void config_get(struct call *call) {
     reply_map_at(call->reply, mark, count);
 }
 
-static bool sets(const struct call *call, const char *name) {
+/* What the call gives a setting, or NULL. */
+static const struct bytes *value_for(const struct call *call, const char *name) {
     for (size_t i = 2; i < call->argc; i += 2)
         if (bytes_is_word(call->argv[i], name))
-            return true;
+            return &call->argv[i + 1];
+    return NULL;
+}
+
+/* If the call names a certificate's file, even the same one, reads all three as they would then be. */
+static bool read_certificates(const struct call *call, struct tls **tls, struct buffer *why) {
+    const struct server *server = call->client->server;
+    const struct settings *settings = &server->settings;
+    const char *names[] = {"tls-cert-file", "tls-key-file", "tls-ca-cert-file"}, *named = NULL;
+    const char *old_paths[] = {settings->tls_cert_file, settings->tls_key_file, settings->tls_ca_cert_file};
+    char *paths[COUNT_OF(names)];
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const struct bytes *value = value_for(call, names[i]);
+        paths[i] = memory_copy_text(value != NULL ? *value : bytes_from_text(old_paths[i]));
+        named = value != NULL ? names[i] : named;
+    }
+    char error[1024] = "this node started without certificates (hint: restart it with them)";
+    if (named != NULL && server->tls != NULL)
+        *tls = tls_create(&(struct tls_files){paths[0], paths[1], paths[2]}, error, sizeof error);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        free(paths[i]);
+    if (named == NULL || *tls != NULL)
+        return true;
+    buffer_printf(why, "CONFIG SET failed (possibly related to argument '%s') - %s", named, error);
     return false;
 }
 
@@ -31,12 +57,19 @@ static void config_set(struct call *call) {
     }
     struct server *server = call->client->server;
     struct buffer why = {0};
-    if (settings_change(&server->settings, call->argv + 2, call->argc / 2 - 1, &why)) {
-        if (sets(call, "requirepass"))
+    struct tls *tls = NULL;
+    if (read_certificates(call, &tls, &why) &&
+        settings_change(&server->settings, call->argv + 2, call->argc / 2 - 1, &why)) {
+        if (tls != NULL) {
+            tls_replace(server->tls, tls);
+            log_line(&server->logger, LOG_NOTICE, "new connections use %s", server->settings.tls_cert_file);
+        }
+        if (value_for(call, "requirepass") != NULL)
             acl_follow_requirepass(call->client);
         server_apply_settings(server);
         reply_ok(call->reply);
     } else {
+        tls_destroy(tls);
         reply_error(call->reply, "ERR %s", why.data);
     }
     buffer_release(&why);

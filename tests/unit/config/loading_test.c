@@ -90,7 +90,7 @@ static void a_bad_line_is_named_with_its_cause_and_no_password(void **state) {
         {"tls-key-file-pass hunter2", "unencrypted"},
         {"rename-command CONFIG hunter2", "cannot rename"},
         {"cluster-enabled yes", "the only value it accepts is no"},
-        {"pidfile a", "the only value it accepts is \"\""},
+        {"tls-ciphers a", "the only value it accepts is \"\""},
         {"save 900 -1", "Invalid save parameters"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -107,8 +107,8 @@ static void a_bad_line_is_named_with_its_cause_and_no_password(void **state) {
 }
 
 static void a_flag_can_override_a_value_that_would_be_refused(void **state) {
-    write_file("a.conf", "daemonize yes\npidfile a\nmaxmemory 0mb\nmaxmemory-policy NoEviction\n");
-    assert_string_equal(start_with(*state, "a.conf --daemonize no --pidfile ''"), "");
+    write_file("a.conf", "cluster-enabled yes\ntls-ciphers a\nmaxmemory 0mb\nmaxmemory-policy NoEviction\n");
+    assert_string_equal(start_with(*state, "a.conf --cluster-enabled no --tls-ciphers ''"), "");
 }
 
 static void settings_that_cannot_work_together_are_refused(void **state) {
