@@ -27,7 +27,7 @@ struct feed *feed_of(const struct replication *replication, struct id node_id) {
 }
 
 bool feed_is_lively(const struct feed *feed) {
-    return link_heard_us(feed->link) + TAKEOVER_PATIENCE_US > machine_steady_us();
+    return feed != NULL && link_heard_us(feed->link) + TAKEOVER_PATIENCE_US > machine_steady_us();
 }
 
 static void on_hello(struct feed *feed, const struct hello *hello) {

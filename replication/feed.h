@@ -67,5 +67,5 @@ static inline bool feed_is_current(const struct feed *feed) {
 
 /* The current feed of that node, or NULL. */
 struct feed *feed_of(const struct replication *replication, struct id node_id);
-/* Whether its replica has been heard from in the last second. */
+/* Whether there is a feed, and its replica has been heard from in the last second. */
 bool feed_is_lively(const struct feed *feed);

@@ -71,7 +71,7 @@ size_t group_forget(struct replication *replication, const char *host, uint16_t 
     for (size_t i = replication->members.count; i-- > 0;) {
         struct member member = replication->members.list[i];
         struct feed *feed = feed_of(replication, member.id);
-        bool is_away = feed == NULL || !feed_is_lively(feed);
+        bool is_away = !feed_is_lively(feed);
         if (!is_away || (host != NULL && !address_equals(&member.address, &address)))
             continue;
         if (feed != NULL)

@@ -77,7 +77,7 @@ static void describe_group(struct replication *replication, struct group_status 
         const struct feed *feed = feed_of(replication, member->id);
         memcpy(described->host, member->address.host, sizeof described->host);
         described->port = member->address.port;
-        described->is_present = feed != NULL && feed_is_lively(feed);
+        described->is_present = feed_is_lively(feed);
     }
 }
 

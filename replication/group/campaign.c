@@ -204,6 +204,6 @@ void campaign_advance(struct campaign *campaign) {
     const struct members *members = &replication->members;
     for (size_t i = 0; replication->standing == STANDS_AS_PRIMARY && i < members->count; i++)
         if (!id_equals(members->list[i].id, replication->node_id) &&
-            feed_of(replication, members->list[i].id) == NULL)
+            !feed_is_lively(feed_of(replication, members->list[i].id)))
             call_on(campaign, &members->list[i], now_us);
 }
