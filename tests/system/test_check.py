@@ -83,7 +83,7 @@ def start_redis_pair(start_oracle, start_server, start_relay, oracle_program, sk
         link = start_relay(primary.port)
         directives |= {"bind": "127.0.0.1", "save": "", "replicaof": ("127.0.0.1", link.port)}
         clock = skew.SkewedClock(skew_library, tmp_path / "skew", skew_ms)
-        replica = start_server([oracle_program], directives, clock)
+        replica = start_server([oracle_program], directives, clock=clock)
         # After a full sync, Redis streams nothing until the replica's first acknowledgement.
         sync(primary, replica)
         primary.call("SET", "streamed", 1)

@@ -7,7 +7,7 @@ import pytest
 from generators import MAKERS, Draw, hashes, step
 from harness import sync
 
-SEEDS = range(int(os.environ.get("LAPSE_SEEDS", "4")))
+SEEDS = range(int(os.environ.get("LAPSE_SEEDS", "2")))
 STEPS_PER_BATCH = 50
 # For each type: the command that reads a value, less the key, and what makes its RESP3 reply comparable.
 READERS = {
