@@ -8,7 +8,7 @@ unpacked=$root/build/unpacked
 
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev
                 libevent-dev libssl-dev libxxhash-dev libjemalloc-dev libhiredis-dev
-                liblua5.1-0-dev lua-cjson-dev lua-bitop-dev)
+                liblua5.1-0-dev lua-cjson-dev lua-bitop-dev liblzf-dev)
 # redis-tools holds the real Redis that tests compare with. Unlike redis-server, it starts no service.
 test_packages=(libcmocka-dev python3-venv redis-tools openssl iproute2)
 

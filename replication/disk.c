@@ -12,6 +12,7 @@
 #include "replication/disk/archive.h"
 #include "replication/disk/compactor.h"
 #include "replication/disk/hooks.h"
+#include "replication/disk/importer.h"
 #include "replication/disk/loader.h"
 #include "replication/disk/recovery.h"
 #include "replication/disk/syncer.h"
@@ -94,7 +95,7 @@ bool disk_open(struct replication *replication, const char *dir, const struct di
         return false;
     }
     /* An empty node is ready before its first client comes. */
-    if (!loader_has_data(disk) && !loader_load(disk))
+    if (!loader_has_data(disk) && !importer_has_work(disk) && !loader_load(disk))
         return true;
     start_thread(disk, &disk->writer, writer_run, "lapse-write");
     start_thread(disk, &disk->syncer, syncer_run, "lapse-sync");

@@ -17,7 +17,7 @@ struct disk_settings {
     enum fsync_policy fsync;
     unsigned compaction_percent; /* auto-aof-rewrite-percentage; 0 means never. */
     uint64_t compaction_min_bytes;
-    const char *redis_names[3]; /* Borrowed: where in dir Redis would have its data. */
+    const char *redis_snapshot_name, *redis_log_names[2]; /* Borrowed: where in dir Redis has its data. */
 };
 
 enum { DISK_PROBLEM_BYTES = 512 };

@@ -27,6 +27,15 @@ enum snapshot_progress {
 
 enum replication_severity { REPLICATION_NOTICE, REPLICATION_WARNING };
 
+/* Another server's snapshot, for the host to read. A callback that returns false ends the import. */
+struct import_request {
+    const char *path;
+    void *context;
+    bool (*on_progress)(void *context, uint64_t read_bytes);
+    bool (*keep_piece)(void *context, struct payload piece); /* Takes a full copy of the result. */
+    void (*refuse)(void *context, const char *reason);       /* If the file is at fault. */
+};
+
 /* What replication needs from the node. All is called on the home loop, on a thread of the disk, or from
  * within a call to this module. "Locked" callbacks are called between lock and unlock. A returned text says
  * what went wrong, and NULL that nothing did. */
@@ -50,6 +59,7 @@ struct replication_host {
     /* Receiving one, beside the data that is being served. It ends in copy_adopt or copy_discard. */
     void *(*copy_open)(void *context, uint64_t group_time_us);
     const char *(*copy_load)(void *context, void *copy, struct payload piece);
+    bool (*copy_import)(void *context, void *copy, const struct import_request *request);
     void (*copy_adopt)(void *context, void *copy); /* Locked. */
     void (*copy_discard)(void *context, void *copy);
 

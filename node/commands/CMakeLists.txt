@@ -1,1 +1,1 @@
-lapse_library(commands resp store)
+lapse_library(commands rdb resp store)

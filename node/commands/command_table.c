@@ -19,6 +19,7 @@ static const struct command_family *const data_families[] = {
     &set_algebra_commands,  &sort_commands,
     &hyperloglog_commands,  &bitmap_commands,
     &bitfield_commands,     &memory_commands,
+    &dump_commands,
 };
 
 enum { SLOT_BITS = 11, SLOT_COUNT = 1 << SLOT_BITS, MAX_ECHOED_BYTES = 128 };

@@ -5,6 +5,7 @@
 
 extern const struct command_family counter_commands;  /* INCR and the like */
 extern const struct command_family database_commands; /* KEYS, SCAN, FLUSHDB and the like */
+extern const struct command_family dump_commands;
 extern const struct command_family expiry_commands;
 extern const struct command_family hash_commands; /* Those that name their fields */
 extern const struct command_family hash_expiry_commands;

@@ -22,6 +22,7 @@ static const struct cause_events {
     [CAUSE_RENAME] = {.first = {EVENTS_GENERIC, "rename_from"}, .second = {EVENTS_GENERIC, "rename_to"}},
     [CAUSE_MOVE] = {.first = {EVENTS_GENERIC, "move_from"}, .second = {EVENTS_GENERIC, "move_to"}},
     [CAUSE_COPY] = {.second = {EVENTS_GENERIC, "copy_to"}},
+    [CAUSE_RESTORE] = {.first = {EVENTS_GENERIC, "restore"}},
     [CAUSE_SET] = {.first = {EVENTS_STRING, "set"}},
     [CAUSE_SET_AND_EXPIRE] = {.first = {EVENTS_STRING, "set"}, .second = {EVENTS_GENERIC, "expire"}},
     [CAUSE_SETRANGE] = {.first = {EVENTS_STRING, "setrange"}},

@@ -25,7 +25,8 @@ static struct disk_settings disk_settings_of(const struct settings *settings) {
         .fsync = policies[settings->appendfsync],
         .compaction_percent = (unsigned)settings->auto_aof_rewrite_percentage,
         .compaction_min_bytes = (uint64_t)settings->auto_aof_rewrite_min_size,
-        .redis_names = {settings->dbfilename, settings->appenddirname, settings->appendfilename},
+        .redis_snapshot_name = settings->dbfilename,
+        .redis_log_names = {settings->appenddirname, settings->appendfilename},
     };
 }
 

@@ -5,6 +5,7 @@
 #include "node/server/acl/acl.h"
 #include "node/server/digester.h"
 #include "node/server/holds.h"
+#include "node/server/import.h"
 #include "node/server/loop.h"
 #include "node/server/role.h"
 #include "node/server/server.h"
@@ -80,6 +81,11 @@ static const char *load_copy(void *server, void *argument, struct payload piece)
     return replay(copy->store, bytes_of(piece), copy->opened_ms);
 }
 
+static bool import_copy(void *server, void *argument, const struct import_request *request) {
+    struct copy *copy = argument;
+    return import_from_redis(server, copy->store, copy->opened_ms, request);
+}
+
 static void adopt_copy(void *context, void *argument) {
     struct server *server = context;
     struct copy *copy = argument;
@@ -147,6 +153,7 @@ struct replication_host replication_host_for(struct server *server) {
         .snapshot_close = close_snapshot,
         .copy_open = open_copy,
         .copy_load = load_copy,
+        .copy_import = import_copy,
         .copy_adopt = adopt_copy,
         .copy_discard = discard_copy,
         .progressed = progressed,

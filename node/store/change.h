@@ -96,6 +96,7 @@ enum cause {
     CAUSE_HEXPIRED_MORE, /* A further field of the same event, which still has to be counted. */
     CAUSE_HEXPIRED_ALL,  /* A hash goes whole, since all its fields are due. */
     CAUSE_PFADD,
+    CAUSE_RESTORE,
     CAUSE_COUNT
 };
 

@@ -5,6 +5,7 @@ enum {
     DETAIL_MASK = (1 << DETAIL_BITS) - 1,
     SECONDS_MASK = (1 << 24) - 1,
     MAX_AHEAD_S = 3600, /* Another reader's clock may be ahead of that of a long command. */
+    MAX_RESTORED_IDLE_S = SECONDS_MASK / 2, /* Leaves the key time to idle on before its seconds wrap. */
     FRACTIONS_PER_SECOND = 32,
     NEW_FREQUENCY = 5, /* Gives a new key time to be used before it is the least used. */
     RANK_FREQUENCY_SHIFT = 48,
@@ -44,6 +45,16 @@ static unsigned fraction(const struct usage_rules *rules, uint64_t now_ms) {
 void usage_start(struct entry *entry, const struct usage_rules *rules, uint64_t now_ms) {
     unsigned detail = rules->detail == DETAIL_FREQUENCY ? NEW_FREQUENCY : fraction(rules, now_ms);
     atomic_store_explicit(&entry->usage, pack(now_ms, detail), memory_order_relaxed);
+}
+
+void usage_restore(struct entry *entry, const struct usage_rules *rules, uint64_t now_ms,
+                   struct past_usage past) {
+    if (rules->detail != DETAIL_FREQUENCY) {
+        uint64_t idle_s = past.idle_s < MAX_RESTORED_IDLE_S ? past.idle_s : MAX_RESTORED_IDLE_S;
+        usage_start(entry, rules, now_ms - idle_s * 1000);
+    } else if (past.has_frequency) {
+        atomic_store_explicit(&entry->usage, pack(now_ms, past.frequency), memory_order_relaxed);
+    }
 }
 
 void usage_touch(struct entry *entry, const struct usage_rules *rules, uint64_t now_ms,

@@ -20,6 +20,17 @@ struct usage_rules {
 
 /* For an entry that is new. */
 void usage_start(struct entry *entry, const struct usage_rules *rules, uint64_t now_ms);
+
+/* What another server knew of a key's use. All zeroes is nothing. */
+struct past_usage {
+    uint64_t idle_s;
+    bool has_frequency;
+    uint8_t frequency;
+};
+
+/* For an entry that is new here. Takes the frequency if that is counted, and otherwise the idle time. */
+void usage_restore(struct entry *entry, const struct usage_rules *rules, uint64_t now_ms,
+                   struct past_usage past);
 /* An access. Without random, it does not add to the frequency. */
 void usage_touch(struct entry *entry, const struct usage_rules *rules, uint64_t now_ms,
                  struct random *random);

@@ -9,6 +9,7 @@
 
 #include "replication/allocate.h"
 #include "replication/disk/hooks.h"
+#include "replication/disk/importer.h"
 #include "replication/disk/recovery.h"
 #include "replication/restart.h"
 
@@ -22,21 +23,6 @@ struct load {
 
 bool loader_has_data(const struct disk *disk) {
     return listing_has_data(&disk->recovery->listing);
-}
-
-static bool check_for_redis_files(const struct disk *disk, const char *dir, struct problem *problem) {
-    const char *const *names = disk->settings.redis_names;
-    for (size_t i = 0; i < sizeof disk->settings.redis_names / sizeof *names; i++) {
-        struct file_path path;
-        snprintf(path.text, sizeof path.text, "%s/%s", dir, names[i]);
-        if (names[i][0] != '\0' && access(path.text, F_OK) == 0)
-            return problem_set(
-                problem,
-                "%s holds Redis's data, which lapse does not read, and %s holds none (hint: to "
-                "start empty, move it away or choose another dir)",
-                path.text, disk->folder.path);
-    }
-    return true;
 }
 
 static uint64_t inode_of(const struct folder *folder) {
@@ -74,11 +60,11 @@ bool loader_open(struct disk *disk, const char *dir, struct problem *problem) {
     bool exists = access(disk->folder.path, F_OK) == 0 || errno != ENOENT;
     if (exists && !open_folder(disk, problem))
         return false;
-    if (!loader_has_data(disk) && !check_for_redis_files(disk, dir, problem))
-        return false;
-    if (!exists && disk->settings.keeps_log && !open_folder(disk, problem))
-        return false;
     disk->load_total_bytes = recovery->total_bytes;
+    if (!loader_has_data(disk) && !importer_look(disk, dir, problem))
+        return false;
+    if (!exists && (disk->settings.keeps_log || importer_has_work(disk)) && !open_folder(disk, problem))
+        return false;
     return !recovery->listing.has_state || restore_role(disk, &recovery->state.role, problem);
 }
 
@@ -181,10 +167,12 @@ bool loader_load(struct disk *disk) {
     struct recovery *recovery = disk->recovery;
     uint64_t now_us = machine_steady_us();
     struct load load = {disk, host->copy_open(host->context, machine_unix_us()), now_us, now_us};
-    struct problem problem;
+    struct problem problem = {0};
     bool is_loaded =
         disk->lock < 0 || (recovery_read(recovery, (struct recovery_visitor){&load, load_record}, &problem) &&
                            recovery_repair(recovery, &problem));
+    if (is_loaded && importer_has_work(disk))
+        is_loaded = importer_run(disk, load.copy, &problem);
     if (is_loaded) {
         report_outcome(&load, recovery);
         adopt(&load, recovery);

@@ -37,6 +37,7 @@ struct disk {
     /* These never change once the threads run. */
     struct replication *replication;
     struct folder folder;
+    struct file_path import_path; /* Empty unless the start has a file to import. */
     struct boot_id boot;
     struct disk_thread writer, syncer, compactor, archive;
 

@@ -40,7 +40,7 @@ static enum snapshot_progress read_piece(struct disk *disk, void *source, uint64
     return snapshot->is_outdated ? SNAPSHOT_FAILED : progress;
 }
 
-static bool write_piece(struct draft *draft, struct payload piece) {
+bool snapshot_file_write_piece(struct draft *draft, struct payload piece) {
     uint8_t header[RECORD_HEADER_BYTES];
     if (piece.size == 0)
         return true;
@@ -58,7 +58,7 @@ static bool write_pieces(struct disk *disk, struct draft *draft, uint64_t adopti
     while (progress == SNAPSHOT_CONTINUES && (snapshot->is_last || !disk->is_stopping)) {
         struct payload piece;
         progress = read_piece(disk, source, adoptions, snapshot, &piece);
-        if (progress != SNAPSHOT_FAILED && !write_piece(draft, piece))
+        if (progress != SNAPSHOT_FAILED && !snapshot_file_write_piece(draft, piece))
             progress = SNAPSHOT_FAILED;
     }
     lock_host(replication);
@@ -81,7 +81,7 @@ static bool write_incoming(struct disk *disk, struct draft *draft, struct snapsh
     return is_whole;
 }
 
-static bool write_last_label(struct draft *draft, struct snapshot_file *snapshot) {
+bool snapshot_file_write_last_label(struct draft *draft, struct snapshot_file *snapshot) {
     struct spool bytes = {0};
     label_encode(&snapshot->label, &bytes);
     bool is_written = draft_write(draft, bytes.data, bytes.size);
@@ -110,7 +110,7 @@ void snapshot_file_write(struct disk *disk, struct snapshot_file *snapshot) {
         if (draft_open(&draft, &disk->folder, &(struct label){.kind = FILE_SNAPSHOT}, &snapshot->problem) &&
             (is_incoming ? write_incoming(disk, &draft, snapshot)
                          : write_pieces(disk, &draft, adoptions, snapshot)) &&
-            write_last_label(&draft, snapshot) && prepare_to_publish(disk, snapshot))
+            snapshot_file_write_last_label(&draft, snapshot) && prepare_to_publish(disk, snapshot))
             snapshot->is_durable = draft_publish(&draft, SNAPSHOT_NAME);
         snapshot->is_published = draft.is_published;
         draft_close(&draft);

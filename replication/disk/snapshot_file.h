@@ -18,3 +18,7 @@ struct snapshot_file {
 
 /* With the mutex held, which it lets go of meanwhile. */
 void snapshot_file_write(struct disk *disk, struct snapshot_file *snapshot);
+
+/* Two steps of that, for a snapshot from elsewhere. The second also notes the size. */
+bool snapshot_file_write_piece(struct draft *draft, struct payload piece);
+bool snapshot_file_write_last_label(struct draft *draft, struct snapshot_file *snapshot);

@@ -95,8 +95,8 @@ def test_a_folder_in_use_or_with_only_the_files_of_redis_is_refused(node, start_
     other = start_node(appendonly="no")
     other.stop()
     assert not any(other.folder.iterdir())
-    (other.folder / "dump.rdb").write_bytes(b"REDIS0010")
-    assert "dump.rdb holds Redis's data" in other.refusal()
+    (other.folder / "appendonly.aof").write_bytes(b"*1")
+    assert "appendonly.aof holds Redis's data" in other.refusal()
     other.directives["dir"] = node.folder
     assert "in use by another server" in other.refusal()
 

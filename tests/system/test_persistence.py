@@ -145,7 +145,7 @@ def test_the_files_of_redis_are_looked_for_under_their_configured_names(start_no
     node = start_node(appendonly="no", dbfilename="cache.rdb")
     node.stop()
     (node.folder / "cache.rdb").write_bytes(b"REDIS0010")
-    assert "cache.rdb holds Redis's data" in node.refusal()
+    assert "cache.rdb: at byte 9: the data ends too soon" in node.refusal()
 
 
 class TestLoading:
