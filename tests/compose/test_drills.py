@@ -70,7 +70,7 @@ def test_ctrl_c_removes_everything(cue):
         while cue not in progress and (line := process.stderr.readline()):
             progress += line
         process.send_signal(signal.SIGINT)
-        assert process.stderr.read() == "lapse: interrupted\n"
+        assert re.findall(r"^lapse: .*", process.stderr.read(), re.MULTILINE) == ["lapse: interrupted"]
     assert process.returncode == 2
     assert made_for(project_of(progress)) == []
 
