@@ -70,7 +70,7 @@ bool acl_log_in(struct call *call, struct bytes name, struct bytes password) {
     struct password_digest digest = password_digest_of(password);
     if (user == NULL || !user_accepts(user, &digest)) {
         /* A name that no user has may be a password in the wrong place. */
-        denials_add(&acl->denials, call, (struct denial){DENIED_LOGIN, call->argv[0]},
+        denials_add(&acl->denials, call, (struct denial){DENIED_LOGIN, call->argv[0], 0},
                     user != NULL ? name : BYTES("(redacted)"));
         reply_error(call->reply, "WRONGPASS invalid username-password pair or user is disabled.");
         return false;

@@ -17,7 +17,7 @@ struct hearing {
 
 static void deny(struct hearing *hearing, enum denial_reason reason, size_t index) {
     if (hearing->denial.reason == DENIED_NOTHING)
-        hearing->denial = (struct denial){reason, hearing->call->argv[index]};
+        hearing->denial = (struct denial){reason, hearing->call->argv[index], index};
 }
 
 /* The key is NULL for every key. */
@@ -93,6 +93,9 @@ static void check_all_keys(struct hearing *hearing) {
     if ((extra == EXTRA_READS_WITH_GET && has_word(hearing->call, 3, "get")) ||
         (extra == EXTRA_READS_WITH_INCR && has_word(hearing->call, 2, "incr")))
         hearing->needs.first_key |= ACCESS_READ;
+    if (extra == EXTRA_WRITES_WITH_SET &&
+        (has_word(hearing->call, 2, "set") || has_word(hearing->call, 2, "incrby")))
+        hearing->needs.first_key |= ACCESS_WRITE;
     if (extra == EXTRA_STREAMS)
         check_streams(hearing);
     else
@@ -130,7 +133,7 @@ struct denial judge_call(const struct user *user, const struct needs needs[MAX_C
     if (call->command->flags & COMMAND_NO_AUTH)
         return (struct denial){0};
     size_t index = command_index(call->command);
-    struct denial worst = {DENIED_COMMAND, bytes_from_text(call->command->name)};
+    struct denial worst = {DENIED_COMMAND, bytes_from_text(call->command->name), 0};
     for (size_t i = 0; i < user_selector_count(user); i++) {
         struct hearing hearing = {.selector = user_selector(user, i), .call = call, .needs = needs[index]};
         if (!hearing.selector->commands[index])
@@ -140,7 +143,8 @@ struct denial judge_call(const struct user *user, const struct needs needs[MAX_C
         check_channels(&hearing);
         if (hearing.denial.reason == DENIED_NOTHING)
             return hearing.denial;
-        if (hearing.denial.reason > worst.reason)
+        if (hearing.denial.reason > worst.reason ||
+            (hearing.denial.reason == worst.reason && hearing.denial.index > worst.index))
             worst = hearing.denial;
     }
     return worst;

@@ -5,7 +5,8 @@ static const struct {
     const char *names; /* Each between spaces. */
 } exceptions[] = {
     {{0, 0, EXTRA_NONE},
-     " exists type touch watch strlen llen scard sismember hlen hexists hstrlen zcard xlen "},
+     " exists type touch watch strlen llen scard sismember hlen hexists hstrlen zcard xlen"
+     " memory|usage object|encoding object|freq object|idletime object|refcount "},
     {{ACCESS_WRITE, ACCESS_WRITE, EXTRA_NONE},
      " setex psetex setnx mset msetnx append setrange del unlink restore expire pexpire expireat pexpireat"
      " persist lpush rpush lpushx rpushx lset ltrim linsert lrem sadd srem hset hmset hsetnx hsetex hdel"
@@ -18,6 +19,7 @@ static const struct {
     {{ACCESS_BOTH, ACCESS_WRITE, EXTRA_NONE}, " rename renamenx smove lmove blmove rpoplpush brpoplpush "},
     {{ACCESS_WRITE, 0, EXTRA_READS_WITH_GET}, " set "},
     {{ACCESS_WRITE, 0, EXTRA_READS_WITH_INCR}, " zadd "},
+    {{ACCESS_READ, 0, EXTRA_WRITES_WITH_SET}, " bitfield "},
     {{ACCESS_READ, ACCESS_WRITE, EXTRA_SORT_OPTIONS}, " sort sort_ro "},
     {{ACCESS_READ, ACCESS_READ, EXTRA_STREAMS}, " xread "},
     {{ACCESS_BOTH, ACCESS_BOTH, EXTRA_STREAMS}, " xreadgroup "},

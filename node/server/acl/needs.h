@@ -9,6 +9,7 @@ enum extra_needs {
     EXTRA_NONE,
     EXTRA_READS_WITH_GET,  /* SET */
     EXTRA_READS_WITH_INCR, /* ZADD */
+    EXTRA_WRITES_WITH_SET, /* BITFIELD */
     EXTRA_SORT_OPTIONS,
     EXTRA_STREAMS,
     EXTRA_ANY_KEY, /* They cannot be told. */

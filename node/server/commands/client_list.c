@@ -116,7 +116,7 @@ static void describe(struct buffer *out, const struct client *client, const stru
     struct client_buffers buffers = client_buffers(client);
     buffer_printf(out, " qbuf=%zu qbuf-free=0 argv-mem=0 multi-mem=%zu obl=0 oll=0 omem=%zu tot-mem=%zu",
                   buffers.input_bytes, transaction_bytes(client), buffers.output_bytes, buffers.memory_bytes);
-    const struct command *command = client == call->client ? call->command : client->last_command;
+    const struct command *command = client->last_command;
     buffer_printf(out, " cmd=%s user=%s redir=%" PRId64 " resp=%d lib-name=%s lib-ver=%s\n",
                   command != NULL ? command->name : "NULL", client->user->name, redirect_id_of(client),
                   (int)client->reply.protocol, or_empty(client->library), or_empty(client->library_version));
