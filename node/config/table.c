@@ -139,7 +139,7 @@ static const struct setting table[] = {
     LIVE("stop-writes-on-bgsave-error", stop_writes_on_bgsave_error, boolean, "yes",
         "Refuse writes while there are save points and the last snapshot has failed."),
     IMMUTABLE("dbfilename", dbfilename, text, "dump.rdb",
-        "Redis's snapshot. lapse does not start empty beside it."),
+        "Redis's snapshot. A node without data imports it."),
     IMMUTABLE("appenddirname", appenddirname, text, "appendonlydir",
         "Redis's log folder. lapse does not start empty beside it."),
     IMMUTABLE("appendfilename", appendfilename, text, "appendonly.aof",
