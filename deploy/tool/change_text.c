@@ -33,12 +33,26 @@ static const struct {
     [CHANGE_HASH_REMOVE] = {"hash-remove", NULL},
     [CHANGE_LIBRARY_PUT] = {"library-put", NULL},
     [CHANGE_LIBRARY_REMOVE] = {"library-remove", NULL},
+    [CHANGE_STREAM_SET_STATE] = {"stream-set-state", "id"},
+    [CHANGE_STREAM_ADD] = {"stream-add", "id"},
+    [CHANGE_STREAM_REMOVE] = {"stream-remove", "id"},
+    [CHANGE_STREAM_TRIM] = {"stream-trim", "id"},
+    [CHANGE_GROUP_PUT] = {"group-put", "id"},
+    [CHANGE_GROUP_REMOVE] = {"group-remove", NULL},
+    [CHANGE_CONSUMER_PUT] = {"consumer-put", "seen"},
+    [CHANGE_CONSUMER_REMOVE] = {"consumer-remove", NULL},
+    [CHANGE_PENDING_PUT] = {"pending-put", "id"},
+    [CHANGE_PENDING_REMOVE] = {"pending-remove", "id"},
 };
 static_assert(COUNT_OF(kinds) == CHANGE_KIND_COUNT, "every kind of change has a name");
 
 static void append_word(struct buffer *text, struct bytes word) {
     buffer_append(text, BYTES(" "));
     words_quote(text, word);
+}
+
+static bool is_to_stream(const struct change *change) {
+    return change_shape(change->kind).type == VALUE_STREAM;
 }
 
 static void append_number(struct buffer *text, const struct change *change) {
@@ -52,7 +66,7 @@ static void append_number(struct buffer *text, const struct change *change) {
                           double score;
                       }){change->number}
                           .score);
-    else if (change->number == DEADLINE_NONE)
+    else if (change->number == DEADLINE_NONE && !is_to_stream(change))
         buffer_printf(text, " %s=none", name);
     else
         buffer_printf(text, " %s=%" PRIu64, name, change->number);
@@ -69,8 +83,10 @@ static void append_change(struct buffer *text, const struct change *change) {
         append_word(text, change->value);
     if (parts & PART_NUMBER)
         append_number(text, change);
-    if (parts & PART_COUNT)
-        buffer_printf(text, " count=%" PRIu64, change->count);
+    if (change->kind == CHANGE_CONSUMER_PUT)
+        buffer_printf(text, " active=%" PRId64, (int64_t)change->count);
+    else if (parts & PART_COUNT)
+        buffer_printf(text, "%s%" PRIu64, is_to_stream(change) ? "-" : " count=", change->count);
     bool is_expiry = change->cause == CAUSE_EXPIRED || change->cause == CAUSE_HEXPIRED ||
                      change->cause == CAUSE_HEXPIRED_MORE || change->cause == CAUSE_HEXPIRED_ALL;
     buffer_printf(text, "%s\n",

@@ -7,10 +7,11 @@
  * Redis's error. */
 bool argument_timeout(struct call *call, size_t index, uint64_t *timeout_ms);
 
-/* For a handler that has found nothing under its keys, and has neither replied nor changed anything. The
+/* For a handler that has found nothing under its keys, and has not replied. The
  * call runs again, in order of arrival, when one of those arguments names a value of the type. If its time
  * runs out first, the reply is a null array. Returns false where waiting is not allowed, as inside EXEC: the
- * handler then replies itself. */
+ * handler then replies itself. A write that waits for a stream also runs again when it loses that or a group.
+ */
 bool call_block(struct call *call, size_t first_key, size_t key_count, enum value_type type,
                 uint64_t timeout_ms);
 

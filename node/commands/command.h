@@ -19,6 +19,7 @@ struct call {
     struct client *client;   /* Only the server's own commands look inside. */
     /* Behind call_block(). NULL where the call may not wait. */
     bool (*block)(struct call *call, const struct block_request *request);
+    bool is_rerun; /* It has been waiting. */
 };
 
 enum command_flags {
@@ -36,6 +37,7 @@ enum command_flags {
     COMMAND_NO_MULTI = 1 << 10,
     COMMAND_BLOCKING = 1 << 11,
     COMMAND_KEYS_IN_OPTIONS = 1 << 12, /* As in SORT. Reported as movablekeys, like counted keys. */
+    COMMAND_STREAM_KEYS = 1 << 15,     /* As in XREAD: see stream_read_layout(). Reported likewise. */
 
     /* For dispatch alone. */
     COMMAND_EXCLUSIVE = 1 << 16,     /* Needs the lock to itself, as every write does. */
@@ -61,6 +63,7 @@ enum command_class {
     CLASS_BITMAP = 1 << 9,
     CLASS_BLOCKING = 1 << 10,
     CLASS_SCRIPTING = 1 << 11,
+    CLASS_STREAM = 1 << 14,
     CLASS_HYPERLOGLOG = 1 << 15,
 };
 

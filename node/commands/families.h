@@ -28,3 +28,8 @@ extern const struct command_family memory_commands;
 extern const struct command_family set_algebra_commands; /* Intersections, unions and differences */
 extern const struct command_family set_commands;
 extern const struct command_family sort_commands;
+extern const struct command_family stream_commands;         /* Adding, removing and listing entries */
+extern const struct command_family stream_group_commands;   /* XGROUP */
+extern const struct command_family stream_info_commands;    /* XINFO */
+extern const struct command_family stream_pending_commands; /* XACK, XCLAIM and the like */
+extern const struct command_family stream_read_commands;    /* XREAD and XREADGROUP */

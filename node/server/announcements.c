@@ -68,6 +68,15 @@ static const struct cause_events {
     [CAUSE_HPERSIST] = {.first = {EVENTS_HASH, "hpersist"}},
     [CAUSE_HEXPIRED] = {.first = {EVENTS_HASH, "hexpired"}},
     [CAUSE_HEXPIRED_ALL] = {.first = {EVENTS_HASH, "hexpired"}, .second = {EVENTS_GENERIC, "del"}},
+    [CAUSE_XADD] = {.first = {EVENTS_STREAM, "xadd"}},
+    [CAUSE_XTRIM] = {.first = {EVENTS_STREAM, "xtrim"}},
+    [CAUSE_XDEL] = {.first = {EVENTS_STREAM, "xdel"}},
+    [CAUSE_XSETID] = {.first = {EVENTS_STREAM, "xsetid"}},
+    [CAUSE_XGROUP_CREATE] = {.first = {EVENTS_STREAM, "xgroup-create"}},
+    [CAUSE_XGROUP_SETID] = {.first = {EVENTS_STREAM, "xgroup-setid"}},
+    [CAUSE_XGROUP_DESTROY] = {.first = {EVENTS_STREAM, "xgroup-destroy"}},
+    [CAUSE_XGROUP_CREATECONSUMER] = {.first = {EVENTS_STREAM, "xgroup-createconsumer"}},
+    [CAUSE_XGROUP_DELCONSUMER] = {.first = {EVENTS_STREAM, "xgroup-delconsumer"}},
 };
 
 static void broadcast(const struct server *server, const char *family, unsigned db, struct bytes subject,

@@ -13,6 +13,7 @@
 #include "node/server/timeouts.h"
 #include "node/server/tracking/tracking.h"
 #include "node/server/waiting.h"
+#include "replication/replication.h"
 
 static const uint64_t never = UINT64_MAX;
 
@@ -38,12 +39,13 @@ struct ready_key {
     struct bytes name; /* Owned. */
 };
 
-/* A topic's version. */
-enum { NOT_READY, READY };
+/* The bits of a topic's version. */
+enum { READY = 1 << 0, MAY_HAVE_LOST_STREAM = 1 << 1 };
 
 struct blocking {
     size_t client_count;
     struct buffer ready; /* Of struct ready_key, the oldest first. */
+    bool has_news;       /* A key has changed since the readers were last served. */
     struct server *server;
     struct keyspace keyspace;
     struct timeouts timeouts;
@@ -82,7 +84,7 @@ struct blocking *blocking_create(struct server *server, struct event_base *home)
     struct blocking *blocking = memory_allocate_zeroed(
         sizeof *blocking + store_database_count(server->store) * sizeof(struct roster *));
     blocking->server = server;
-    blocking->keyspace = (struct keyspace){.store = server->store, .may_expire = true};
+    blocking->keyspace = (struct keyspace){.store = server->store};
     getentropy(&blocking->keyspace.random, sizeof blocking->keyspace.random);
     blocking->alarm = alarm_create(home, on_alarm, blocking);
     blocking->alarm_us = never;
@@ -178,50 +180,65 @@ void blocking_dismiss(struct client *client, struct reply *reply) {
     client_answer(client, reply, false);
 }
 
+static bool waits_to_write(const struct client *client) {
+    return client->blocked->command->flags & COMMAND_WRITE;
+}
+
 void blocking_interrupt_all(struct server *server, const char *error) {
     struct client *client;
     TAILQ_FOREACH (client, &server->clients, in_server) {
         if (client->blocked == NULL)
             continue;
         struct reply reply = answer_for(client);
-        if (!read_guard_redirects(client, COMMAND_WRITE, &reply))
+        if (!read_guard_redirects(client, client->blocked->command->flags, &reply) && waits_to_write(client))
             reply_error(&reply, "%s", error);
-        blocking_dismiss(client, &reply);
+        if (reply.out.size > 0)
+            blocking_dismiss(client, &reply);
     }
-    release_ready(&server->blocking->ready);
 }
 
 static struct topic *find_topic(const struct blocking *blocking, unsigned db, struct bytes name) {
     return blocking->rosters[db] != NULL ? roster_find(blocking->rosters[db], name) : NULL;
 }
 
-static void note_ready(struct blocking *blocking, unsigned db, struct topic *topic) {
-    if (topic == NULL || topic->version == READY)
+static void note_ready(struct blocking *blocking, unsigned db, struct topic *topic, bool may_lose_stream) {
+    if (topic == NULL)
         return;
-    topic->version = READY;
-    *BUFFER_PUSH(&blocking->ready, struct ready_key) =
-        (struct ready_key){db, {memory_copy_text(topic->name), topic->name.size}};
+    if (!(topic->version & READY))
+        *BUFFER_PUSH(&blocking->ready, struct ready_key) =
+            (struct ready_key){db, {memory_copy_text(topic->name), topic->name.size}};
+    topic->version |= READY | (may_lose_stream ? MAY_HAVE_LOST_STREAM : 0);
+    blocking->has_news = true;
 }
 
 static void note_all_ready(struct blocking *blocking, unsigned db) {
     if (blocking->rosters[db] == NULL)
         return;
     for (struct topic *topic = roster_first(blocking->rosters[db]); topic != NULL; topic = roster_next(topic))
-        note_ready(blocking, db, topic);
+        note_ready(blocking, db, topic, true);
+}
+
+void blocking_observe_copy(struct blocking *blocking) {
+    for (unsigned db = 0; db < store_database_count(blocking->server->store); db++)
+        note_all_ready(blocking, db);
 }
 
 void blocking_observe(struct blocking *blocking, const struct change *change, const struct entry *entry) {
     if (blocking->client_count == 0)
         return;
+    enum change_kind kind = change->kind;
     unsigned other_db = (unsigned)change->number;
-    if (change->kind == CHANGE_MOVE || change->kind == CHANGE_COPY) {
-        note_ready(blocking, other_db, find_topic(blocking, other_db, change->field));
-    } else if (change->kind == CHANGE_SWAP) {
+    bool loses_stream = entry != NULL && entry->type == VALUE_STREAM &&
+                        (kind == CHANGE_DELETE || kind == CHANGE_SET_STRING || kind == CHANGE_MOVE);
+    if (loses_stream || kind == CHANGE_STREAM_ADD || kind == CHANGE_GROUP_REMOVE ||
+        (entry == NULL && change_shape(kind).edits))
+        note_ready(blocking, change->db, find_topic(blocking, change->db, change->key), loses_stream);
+    if (change_has_target(kind))
+        note_ready(blocking, other_db, find_topic(blocking, other_db, change->field), true);
+    if (kind == CHANGE_FLUSH || kind == CHANGE_SWAP)
         note_all_ready(blocking, change->db);
+    if (kind == CHANGE_SWAP)
         note_all_ready(blocking, other_db);
-    } else if (entry == NULL && change_shape(change->kind).edits) {
-        note_ready(blocking, change->db, find_topic(blocking, change->db, change->key));
-    }
 }
 
 /* A saved call that finds nothing keeps its place and its timeout. */
@@ -242,38 +259,57 @@ static void run_again(struct blocking *blocking, struct client *client) {
                                .reply = &reply,
                                .max_string_bytes = blocking->server->limits->max_bulk_bytes,
                                .client = client,
-                               .block = keep_waiting});
+                               .block = keep_waiting,
+                               .is_rerun = true});
+    keyspace_expire_met(&blocking->keyspace);
     if (reply.out.size == 0)
         return;
     blocking_forget(client);
-    client_answer(client, &reply, true);
+    client_answer(client, &reply, replication_is_primary(blocking->server->replication));
+}
+
+static bool may_be_served(const struct blocking *blocking, const struct client *client,
+                          const struct entry *entry) {
+    if (client->closing || (waits_to_write(client) && !blocking->keyspace.may_expire))
+        return false;
+    bool needs_stream = waits_to_write(client) && client->blocked->type == VALUE_STREAM;
+    return needs_stream || (entry != NULL && entry->type == client->blocked->type);
 }
 
 static void serve_key(struct blocking *blocking, struct ready_key ready) {
     struct topic *topic = find_topic(blocking, ready.db, ready.name);
     if (topic == NULL)
         return;
-    topic->version = NOT_READY;
+    bool may_write = blocking->keyspace.may_expire,
+         may_have_lost_stream = topic->version & MAY_HAVE_LOST_STREAM;
+    topic->version = 0;
+    /* While writes are held up, only readers are served, and the key stays ready for the others. */
+    if (!may_write && replication_is_primary(blocking->server->replication))
+        note_ready(blocking, ready.db, topic, may_have_lost_stream);
     blocking->keyspace.db = ready.db;
     /* Serving a client withdraws no other, but the topic goes with its last. */
     for (struct enrolment *next = TAILQ_FIRST(&topic->enrolments); next != NULL;) {
         struct client *client = next->client;
         next = TAILQ_NEXT(next, in_topic);
-        const struct entry *entry = keyspace_find(&blocking->keyspace, ready.name, FIND_TO_WRITE).entry;
-        if (entry == NULL)
+        const struct entry *entry =
+            keyspace_find(&blocking->keyspace, ready.name, may_write ? FIND_TO_WRITE : 0).entry;
+        if (entry == NULL && !may_have_lost_stream)
             return;
-        if (entry->type == client->blocked->type && !client->closing)
+        if (may_be_served(blocking, client, entry))
             run_again(blocking, client);
     }
 }
 
 void blocking_serve(struct blocking *blocking, uint64_t now_ms) {
-    while (UNLIKELY(blocking->ready.size > 0) && server_may_expire(blocking->server)) {
+    while (UNLIKELY(blocking->ready.size > 0) &&
+           (blocking->has_news || server_may_expire(blocking->server))) {
         struct buffer ready = blocking->ready;
         blocking->ready = (struct buffer){0};
         blocking->keyspace.now_ms = now_ms;
+        blocking->keyspace.may_expire = server_may_expire(blocking->server);
         for (size_t i = 0; i < BUFFER_COUNT(&ready, struct ready_key); i++)
             serve_key(blocking, BUFFER_ITEMS(&ready, struct ready_key)[i]);
         release_ready(&ready);
+        blocking->has_news = false;
     }
 }

@@ -19,6 +19,8 @@ void blocking_destroy(struct blocking *blocking);
 bool blocking_begin(struct call *call, const struct block_request *request);
 /* Before each change: notes the keys that it may make ready. */
 void blocking_observe(struct blocking *blocking, const struct change *change, const struct entry *entry);
+/* When a full copy replaces all the data. */
+void blocking_observe_copy(struct blocking *blocking);
 /* After each command or transaction, and before the exclusive lock is released. So the lock may be shared,
  * since then no key is ready unless writes are held up. */
 void blocking_serve(struct blocking *blocking, uint64_t now_ms);
@@ -27,7 +29,8 @@ void blocking_serve(struct blocking *blocking, uint64_t now_ms);
 struct call blocking_saved_call(const struct client *client);
 /* Ends any wait of the client's, for a key or not, with a reply that changed nothing. */
 void blocking_dismiss(struct client *client, struct reply *reply);
-/* Answers every client that waits for a key with this error, or with a redirect if it takes one. */
+/* Answers every client that waits to write with this error, or with a redirect if it takes one. A reader goes
+ * on waiting, unless it is due a redirect. */
 void blocking_interrupt_all(struct server *server, const char *error);
 /* Ends its wait, if it has one, without a reply. */
 void blocking_forget(struct client *client);

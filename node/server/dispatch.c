@@ -4,6 +4,7 @@
 
 #include "node/commands/arguments.h"
 #include "node/commands/command_table.h"
+#include "node/commands/streams.h"
 #include "node/server/access.h"
 #include "node/server/acl/acl.h"
 #include "node/server/blocking.h"
@@ -16,6 +17,7 @@
 #include "node/server/tracking/tracker.h"
 #include "node/server/tracking/tracking.h"
 #include "node/server/transaction.h"
+#include "node/server/turn.h"
 #include "node/server/waiting.h"
 #include "node/server/watches.h"
 #include "replication/group.h"
@@ -226,7 +228,7 @@ static void run(struct call *call) {
     call->block = blocking_begin;
     /* A read that names no key, such as SCAN or DBSIZE, may show any change. */
     if (call->keyspace->seen_mark != 0 && (flags & COMMAND_READONLY) && call->command->keys.first == 0 &&
-        call->command->keys.counted_at == 0)
+        call->command->keys.counted_at == 0 && !(flags & COMMAND_STREAM_KEYS))
         call->keyspace->seen_mark = MAX(call->keyspace->seen_mark, store_recency(server->store)->latest_mark);
     run_metered(call);
     loop_count(client->connection->loop, COUNT_COMMANDS, !client->must_retry);
@@ -263,6 +265,10 @@ static bool decide(struct call *call, size_t mark) {
         note_refusal(call, mark);
         return false;
     }
+    /* The one read that may block. */
+    if (UNLIKELY(call->command->flags & COMMAND_STREAM_KEYS) &&
+        stream_read_layout(call->argv, call->argc).may_block)
+        turn_escalate(client->connection->loop->turn);
     enum command_flags flags = flags_of(call);
     if (refuses(call, flags)) {
         note_refusal(call, mark);

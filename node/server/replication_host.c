@@ -3,6 +3,7 @@
 #include "node/base/memory.h"
 #include "node/server/access.h"
 #include "node/server/acl/acl.h"
+#include "node/server/blocking.h"
 #include "node/server/digester.h"
 #include "node/server/holds.h"
 #include "node/server/import.h"
@@ -92,6 +93,7 @@ static void adopt_copy(void *context, void *argument) {
     watches_break_all(server->watches);
     tracking_invalidate_all(server->tracking);
     digester_overtake(server->digester);
+    blocking_observe_copy(server->blocking);
     store_adopt(server->store, copy->store);
     server->persistence.changes++;
     free(copy);

@@ -93,7 +93,8 @@ static void note_change(struct watches *watches, const struct change *change) {
             note_write(watches, change->db, change->key);
         break;
     default:
-        note_write(watches, change->db, change->key);
+        if (!change_is_to_group(change->kind))
+            note_write(watches, change->db, change->key);
     }
 }
 

@@ -35,6 +35,20 @@ enum change_kind {
 
     CHANGE_LIBRARY_PUT,    /* value is the source of the library of functions named by field */
     CHANGE_LIBRARY_REMOVE, /* that library goes */
+
+    /* An id is in number and count: see values/stream_changes.h. Removing a missing item, pending or not,
+     * does nothing. */
+    CHANGE_STREAM_SET_STATE, /* the last id is this; value has the greatest deleted id and the count of adds
+                              */
+    CHANGE_STREAM_ADD,       /* an item has the id, the names in field and the values in value */
+    CHANGE_STREAM_REMOVE,    /* the item with the id goes, and the id counts as deleted */
+    CHANGE_STREAM_TRIM,      /* the items up to and with the id go */
+    CHANGE_GROUP_PUT,        /* field is a group that has read up to the id; value has how many items */
+    CHANGE_GROUP_REMOVE,     /* field is not */
+    CHANGE_CONSUMER_PUT,     /* value is a consumer in the group in field, seen at number, active at count */
+    CHANGE_CONSUMER_REMOVE,  /* value is not, and its pending items go */
+    CHANGE_PENDING_PUT,    /* the id is pending in the group in field; value says when, how often, to whom */
+    CHANGE_PENDING_REMOVE, /* the id is not */
     CHANGE_KIND_COUNT
 };
 
@@ -97,6 +111,15 @@ enum cause {
     CAUSE_HEXPIRED_ALL,  /* A hash goes whole, since all its fields are due. */
     CAUSE_PFADD,
     CAUSE_RESTORE,
+    CAUSE_XADD,
+    CAUSE_XTRIM,
+    CAUSE_XDEL,
+    CAUSE_XSETID,
+    CAUSE_XGROUP_CREATE,
+    CAUSE_XGROUP_SETID,
+    CAUSE_XGROUP_DESTROY,
+    CAUSE_XGROUP_CREATECONSUMER,
+    CAUSE_XGROUP_DELCONSUMER,
     CAUSE_COUNT
 };
 
@@ -111,7 +134,15 @@ struct change {
 
 enum { MAX_DATABASES = 1 << 14, MAX_STRING_BYTES = 512 << 20 };
 
-enum value_type { VALUE_STRING, VALUE_LIST, VALUE_SET, VALUE_ZSET, VALUE_HASH, VALUE_TYPE_COUNT };
+enum value_type {
+    VALUE_STRING,
+    VALUE_LIST,
+    VALUE_SET,
+    VALUE_ZSET,
+    VALUE_HASH,
+    VALUE_STREAM,
+    VALUE_TYPE_COUNT
+};
 
 enum change_parts {
     PART_KEY = 1 << 0,
@@ -119,6 +150,7 @@ enum change_parts {
     PART_VALUE = 1 << 2,
     PART_NUMBER = 1 << 3,
     PART_COUNT = 1 << 4,
+    PARTS_ID = PART_NUMBER | PART_COUNT,
 };
 
 struct change_shape {
@@ -156,6 +188,19 @@ static inline struct change_shape change_shape(enum change_kind kind) {
         [CHANGE_HASH_REMOVE] = {PART_KEY | PART_FIELD, .edits = true, VALUE_HASH},
         [CHANGE_LIBRARY_PUT] = {.parts = PART_FIELD | PART_VALUE},
         [CHANGE_LIBRARY_REMOVE] = {.parts = PART_FIELD},
+        [CHANGE_STREAM_SET_STATE] = {PART_KEY | PART_VALUE | PARTS_ID, .creates = true, .edits = true,
+                                     VALUE_STREAM},
+        [CHANGE_STREAM_ADD] = {PART_KEY | PART_FIELD | PART_VALUE | PARTS_ID, .creates = true, .edits = true,
+                               VALUE_STREAM},
+        [CHANGE_STREAM_REMOVE] = {PART_KEY | PARTS_ID, .edits = true, VALUE_STREAM},
+        [CHANGE_STREAM_TRIM] = {PART_KEY | PARTS_ID, .edits = true, VALUE_STREAM},
+        [CHANGE_GROUP_PUT] = {PART_KEY | PART_FIELD | PART_VALUE | PARTS_ID, .edits = true, VALUE_STREAM},
+        [CHANGE_GROUP_REMOVE] = {PART_KEY | PART_FIELD, .edits = true, VALUE_STREAM},
+        [CHANGE_CONSUMER_PUT] = {PART_KEY | PART_FIELD | PART_VALUE | PART_NUMBER | PART_COUNT, .edits = true,
+                                 VALUE_STREAM},
+        [CHANGE_CONSUMER_REMOVE] = {PART_KEY | PART_FIELD | PART_VALUE, .edits = true, VALUE_STREAM},
+        [CHANGE_PENDING_PUT] = {PART_KEY | PART_FIELD | PART_VALUE | PARTS_ID, .edits = true, VALUE_STREAM},
+        [CHANGE_PENDING_REMOVE] = {PART_KEY | PART_FIELD | PARTS_ID, .edits = true, VALUE_STREAM},
     };
     return shapes[kind];
 }
@@ -167,6 +212,11 @@ static inline bool change_is_to_key(enum change_kind kind) {
 /* Its field names another key, in the database in number. */
 static inline bool change_has_target(enum change_kind kind) {
     return kind == CHANGE_MOVE || kind == CHANGE_COPY;
+}
+
+/* As in Redis, these break no watch and invalidate no cache. */
+static inline bool change_is_to_group(enum change_kind kind) {
+    return kind >= CHANGE_GROUP_PUT && kind <= CHANGE_PENDING_REMOVE;
 }
 
 static inline bool cause_expires_field(enum cause cause) {

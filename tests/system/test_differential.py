@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from generators import MAKERS, Draw, hashes, step
+from generators import MAKERS, Draw, hashes, step, streams
 from harness import sync
 
 SEEDS = range(int(os.environ.get("LAPSE_SEEDS", "2")))
@@ -16,6 +16,7 @@ READERS = {
     "hash": (["HGETALL"], dict),
     "set": (["SMEMBERS"], lambda members: sorted(members.items)),
     "zset": (["ZRANGE", 0, -1, "WITHSCORES"], lambda pairs: [(name, float(s.text)) for name, s in pairs]),
+    "stream": (["XRANGE", "-", "+"], list),
 }
 
 
@@ -41,6 +42,12 @@ def read_value(connection, key, kind, with_field_deadlines):
     if kind == "hash" and with_field_deadlines:
         deadlines = connection.call("HPEXPIRETIME", key, "FIELDS", len(value), *value)
         return value, dict(zip(value, deadlines, strict=True))
+    if kind == "stream":
+        groups = [
+            (each[b"name"], each[b"last-delivered-id"]) for each in connection.call("XINFO", "GROUPS", key)
+        ]
+        pending = [connection.call("XPENDING", key, name, "-", "+", 10**6) for name, _ in groups]
+        return value, groups, list(map(streams.without_idle_times, pending))
     return value
 
 

@@ -5,6 +5,7 @@
 #include "node/base/glob.h"
 #include "node/base/integer.h"
 #include "node/commands/sort.h"
+#include "node/commands/streams.h"
 
 /* One selector's look at one call. */
 struct hearing {
@@ -66,19 +67,9 @@ static void check_sort_options(struct hearing *hearing) {
             deny(hearing, DENIED_KEY, i);
 }
 
-/* The values of the options are skipped, since a group or a consumer may be called "streams". */
 static void check_streams(struct hearing *hearing) {
-    const struct call *call = hearing->call;
-    size_t at = 1;
-    while (at < call->argc && !bytes_is_word(call->argv[at], "streams")) {
-        struct bytes option = call->argv[at++];
-        if (bytes_is_word(option, "group"))
-            at += 2;
-        else if (!bytes_is_word(option, "noack"))
-            at++;
-    }
-    if (at < call->argc)
-        check_keys(hearing, at + 1, at + 1 + (call->argc - at) / 2, 1);
+    struct stream_read_layout layout = stream_read_layout(hearing->call->argv, hearing->call->argc);
+    check_keys(hearing, layout.first_key, layout.first_key + layout.key_count, 1);
 }
 
 static bool has_word(const struct call *call, size_t first, const char *word) {

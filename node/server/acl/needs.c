@@ -11,7 +11,8 @@ static const struct {
      " setex psetex setnx mset msetnx append setrange del unlink restore expire pexpire expireat pexpireat"
      " persist lpush rpush lpushx rpushx lset ltrim linsert lrem sadd srem hset hmset hsetnx hsetex hdel"
      " hexpire hpexpire hexpireat hpexpireat hpersist zrem zremrangebyrank zremrangebyscore zremrangebylex"
-     " pfadd xadd xdel xtrim xack xsetid "},
+     " pfadd xadd xdel xtrim xack xsetid xgroup|create xgroup|setid xgroup|destroy"
+     " xgroup|createconsumer xgroup|delconsumer "},
     {{ACCESS_WRITE, ACCESS_READ, EXTRA_NONE},
      " sinterstore sunionstore sdiffstore zinterstore zunionstore zdiffstore zrangestore bitop "},
     {{ACCESS_BOTH, ACCESS_READ, EXTRA_NONE}, " pfmerge "},

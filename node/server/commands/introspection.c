@@ -6,6 +6,7 @@
 #include "node/commands/arguments.h"
 #include "node/commands/command_table.h"
 #include "node/commands/sort.h"
+#include "node/commands/streams.h"
 #include "node/server/client.h"
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
@@ -37,6 +38,7 @@ static const struct category {
     {"@string", .class = CLASS_STRING},
     {"@hyperloglog", .class = CLASS_HYPERLOGLOG},
     {"@bitmap", .class = CLASS_BITMAP},
+    {"@stream", .class = CLASS_STREAM},
     {"@scripting", .class = CLASS_SCRIPTING},
     {"@pubsub", .flag = COMMAND_PUBSUB},
     {"@admin", .flag = COMMAND_ADMIN},
@@ -83,7 +85,7 @@ static void reply_flags(struct reply *reply, const struct command *command) {
     for (size_t i = 0; i < COUNT_OF(flag_names); i++)
         if (command->flags & flag_names[i].flag)
             names[count++] = flag_names[i].name;
-    if (command->keys.counted_at != 0 || (command->flags & COMMAND_KEYS_IN_OPTIONS))
+    if (command->keys.counted_at != 0 || (command->flags & (COMMAND_KEYS_IN_OPTIONS | COMMAND_STREAM_KEYS)))
         names[count++] = "movablekeys";
     reply_words(reply, names, count);
 }
@@ -120,10 +122,26 @@ static void begin_keys_at(struct reply *reply, const struct command *command, in
     reply_integer_pair(reply, "index", index);
 }
 
+/* The first half of what follows STREAMS, which is three from the end of the shortest call. */
+static void reply_stream_keys(struct reply *reply, const struct command *command) {
+    begin_key_specification(reply, command);
+    begin_search_step(reply, "begin_search", "keyword", 2);
+    reply_text_pair(reply, "keyword", "STREAMS");
+    reply_integer_pair(reply, "startfrom", -command->arity - 3);
+    begin_search_step(reply, "find_keys", "range", 3);
+    reply_integer_pair(reply, "lastkey", -1);
+    reply_integer_pair(reply, "keystep", 1);
+    reply_integer_pair(reply, "limit", 2);
+}
+
 static void reply_key_specifications(struct reply *reply, const struct command *command) {
     struct key_range keys = command->keys;
     bool has_keys_in_options = command->flags & COMMAND_KEYS_IN_OPTIONS;
-    reply_set(reply, (size_t)(keys.first != 0) + (keys.counted_at != 0) + has_keys_in_options);
+    bool has_stream_keys = command->flags & COMMAND_STREAM_KEYS;
+    reply_set(reply,
+              (size_t)(keys.first != 0) + (keys.counted_at != 0) + has_keys_in_options + has_stream_keys);
+    if (has_stream_keys)
+        reply_stream_keys(reply, command);
     if (keys.first != 0) {
         begin_keys_at(reply, command, keys.first);
         begin_search_step(reply, "find_keys", "range", 3);
@@ -288,8 +306,14 @@ static void reply_keys(struct reply *reply, const struct command *command, const
     struct key_range keys = command->keys;
     size_t counted_at = (size_t)keys.counted_at;
     int64_t counted = 0;
-    if (counted_at != 0 &&
-        (!integer_parse(argv[counted_at], &counted) || counted < 1 || (size_t)counted >= argc - counted_at)) {
+    if (command->flags & COMMAND_STREAM_KEYS) {
+        struct stream_read_layout layout = stream_read_layout(argv, argc);
+        counted_at = layout.first_key - 1;
+        counted = (int64_t)layout.key_count;
+    } else if (counted_at != 0 && !integer_parse(argv[counted_at], &counted)) {
+        counted = 0;
+    }
+    if (counted_at != 0 && (counted < 1 || (size_t)counted >= argc - counted_at)) {
         reply_error(reply, "ERR Invalid arguments specified for command");
         return;
     }
@@ -313,7 +337,8 @@ static void command_getkeys(struct call *call) {
     const struct command *command = command_table_resolve(table_of(call), argv, argc);
     if (command == NULL)
         reply_error(call->reply, "ERR Invalid command specified");
-    else if (command->keys.first == 0 && command->keys.counted_at == 0)
+    else if (command->keys.first == 0 && command->keys.counted_at == 0 &&
+             !(command->flags & COMMAND_STREAM_KEYS))
         reply_error(call->reply, "ERR The command has no key arguments");
     else if (!command_takes(command, argc))
         reply_error(call->reply, "ERR Invalid number of arguments specified for command");

@@ -5,6 +5,7 @@
 #include "node/base/integer.h"
 #include "node/base/memory.h"
 #include "node/commands/command_table.h"
+#include "node/commands/streams.h"
 #include "node/server/access.h"
 #include "node/server/alarm.h"
 #include "node/server/clock.h"
@@ -214,6 +215,11 @@ static void remember_keys(struct tracking *tracking, const struct call *call) {
         (size_t)count < call->argc - counted_at)
         for (size_t i = 1; i <= (size_t)count; i++)
             remember(tracking, call, call->argv[counted_at + i]);
+    if (call->command->flags & COMMAND_STREAM_KEYS) {
+        struct stream_read_layout layout = stream_read_layout(call->argv, call->argc);
+        for (size_t i = 0; i < layout.key_count; i++)
+            remember(tracking, call, call->argv[layout.first_key + i]);
+    }
 }
 
 void tracking_run(struct call *call) {
@@ -317,7 +323,7 @@ static bool is_own_doing(enum cause cause) {
 static void note_change(struct tracking *tracking, const struct change *change) {
     if (change->kind == CHANGE_FLUSH || change->kind == CHANGE_SWAP)
         tracking_invalidate_all(tracking);
-    if (!change_is_to_key(change->kind))
+    if (!change_is_to_key(change->kind) || change_is_to_group(change->kind))
         return;
     uint64_t author = tracking->author;
     if (!is_own_doing(change->cause))

@@ -45,12 +45,12 @@ struct value_kind {
                        struct recorder *recorder);
 };
 
-extern const struct value_kind string_kind, list_kind, set_kind, zset_kind, hash_kind;
+extern const struct value_kind string_kind, list_kind, set_kind, zset_kind, hash_kind, stream_kind;
 
 static inline const struct value_kind *value_kind_of(enum value_type type) {
     static const struct value_kind *const kinds[VALUE_TYPE_COUNT] = {
         [VALUE_STRING] = &string_kind, [VALUE_LIST] = &list_kind, [VALUE_SET] = &set_kind,
-        [VALUE_HASH] = &hash_kind,     [VALUE_ZSET] = &zset_kind,
+        [VALUE_HASH] = &hash_kind,     [VALUE_ZSET] = &zset_kind, [VALUE_STREAM] = &stream_kind,
     };
     return kinds[type];
 }

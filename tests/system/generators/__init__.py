@@ -4,12 +4,12 @@ Each family is a module with a list called MAKERS. A maker takes a Draw and retu
 step. It leaves out whatever the Redis versions from 7.0 on answer differently: plain tests pin those.
 """
 
-from generators import bitmaps, expiry, hashes, keys, lists, sets, sorting, strings, zsets
+from generators import bitmaps, expiry, hashes, keys, lists, sets, sorting, streams, strings, zsets
 from generators.draw import Command, Draw
 
 MAKERS = [
     maker
-    for family in (strings, keys, expiry, hashes, lists, sets, zsets, bitmaps, sorting)
+    for family in (strings, keys, expiry, hashes, lists, sets, zsets, bitmaps, sorting, streams)
     for maker in family.MAKERS
 ]
 

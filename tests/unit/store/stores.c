@@ -45,7 +45,8 @@ static void keep_change(void *context, const struct change *change, const struct
     (void)entry;
     struct buffer *text = BUFFER_PUSH(context, struct buffer);
     *text = (struct buffer){0};
-    buffer_printf(text, "%d %" PRIu64 " %zu ", change->kind, change->number, change->field.size);
+    buffer_printf(text, "%d %" PRIu64 " %" PRIu64 " %zu ", change->kind, change->number, change->count,
+                  change->field.size);
     if (change->field.size > 0)
         buffer_append(text, change->field);
     if (change->value.size > 0)
