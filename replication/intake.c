@@ -113,6 +113,7 @@ static void on_welcome(struct intake *intake, const struct welcome *welcome) {
     intake->owes_ping = true;
     if (!lock_if_wanted(intake))
         return;
+    upstream->fresh_us = upstream_fresh_us(upstream);
     upstream->accepts_any_history = false;
     upstream->accepted_history_id = welcome->history.id;
     upstream->problem[0] = '\0';

@@ -26,6 +26,6 @@ bool reads_are_linked(const struct replication *replication) {
 uint64_t reads_lag_us(const struct replication *replication) {
     if (replication->standing == STANDS_AS_PRIMARY)
         return 0;
-    uint64_t fresh_us = replication->upstream.fresh_us;
+    uint64_t fresh_us = upstream_fresh_us(&replication->upstream);
     return fresh_us != 0 ? machine_steady_us() - fresh_us : UINT64_MAX;
 }

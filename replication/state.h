@@ -86,6 +86,11 @@ static inline void unlock_host(struct replication *replication) {
     replication->host.unlock(replication->host.context);
 }
 
+/* A replica that was ordered to a node knows nothing of that node's writes until they have met. */
+static inline uint64_t upstream_fresh_us(const struct upstream *upstream) {
+    return upstream->accepts_any_history ? 0 : upstream->fresh_us;
+}
+
 static inline bool upstream_is_linked(const struct upstream *upstream) {
     return upstream->phase == LINK_SYNCING || upstream->phase == LINK_UP;
 }

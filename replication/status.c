@@ -36,7 +36,7 @@ static void describe_primary(const struct upstream *upstream, struct primary_sta
     memcpy(status->problem, upstream->problem, sizeof status->problem);
     status->port = upstream->address.port;
     status->phase = upstream->phase;
-    status->lag_ms = ms_since_or_never(upstream->fresh_us);
+    status->lag_ms = ms_since_or_never(upstream_fresh_us(upstream));
     status->clock_offset_ms = upstream->clock_offset_ms;
     status->chain_depth = upstream->chain.count;
     status->sync_read_bytes = upstream->sync_read_bytes;

@@ -5,6 +5,8 @@
 #include "replication/group.h"
 #include "replication/reads.h"
 
+#define ERROR_UNLINKED "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'."
+
 static bool is_replica(const struct server *server) {
     return group_service(server->replication) == SERVICE_READ_ONLY;
 }
@@ -35,16 +37,31 @@ static bool refuses_for_lag(const struct call *call) {
     return true;
 }
 
-bool read_guard_refuses(const struct call *call, enum command_flags flags) {
+static bool refuses(const struct call *call, bool is_read, bool needs_link, const char *unlinked_error) {
     const struct server *server = call->client->server;
-    bool is_read = flags & COMMAND_READONLY;
     if (!is_replica(server))
         return false;
-    if (!server->settings.replica_serve_stale_data && !reads_are_linked(server->replication) &&
-        (is_read || !(call->command->flags & COMMAND_STALE))) {
-        reply_error(call->reply,
-                    "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.");
+    if (needs_link && !server->settings.replica_serve_stale_data && !reads_are_linked(server->replication)) {
+        reply_error(call->reply, "%s", unlinked_error);
         return true;
     }
     return is_read && refuses_for_lag(call);
+}
+
+bool read_guard_refuses(const struct call *call, enum command_flags flags) {
+    bool is_read = flags & COMMAND_READONLY;
+    return !(call->command->flags & COMMAND_SCRIPT) &&
+           refuses(call, is_read, is_read || !(call->command->flags & COMMAND_STALE), ERROR_UNLINKED);
+}
+
+bool read_guard_refuses_script(const struct call *call, enum script_flags flags) {
+    return !(flags & SCRIPT_ALLOW_STALE) && !call->client->is_in_exec &&
+           refuses(call, true, true, ERROR_UNLINKED);
+}
+
+bool read_guard_refuses_in_script(const struct call *call, enum script_flags script_flags,
+                                  enum command_flags flags) {
+    return (script_flags & SCRIPT_ALLOW_STALE) &&
+           refuses(call, flags & COMMAND_READONLY, !(flags & COMMAND_STALE),
+                   "ERR Can not execute the command on a stale replica");
 }

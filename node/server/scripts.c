@@ -11,6 +11,7 @@
 #include "node/server/connection.h"
 #include "node/server/dispatch.h"
 #include "node/server/evictor.h"
+#include "node/server/read_guard.h"
 #include "node/server/server.h"
 #include "node/server/stand_in.h"
 #include "node/server/turn.h"
@@ -77,7 +78,7 @@ static bool refuses_command(struct running_script *script, struct call *call, co
     else if ((flags & COMMAND_WRITE) && !script->has_written)
         return dispatch_refuses_write(call, script->is_short_of_memory && (flags & COMMAND_DENYOOM));
     else
-        return false;
+        return read_guard_refuses_in_script(call, script->flags, flags);
     return true;
 }
 
@@ -168,7 +169,8 @@ bool script_begin(struct running_script *script, struct call *call, const char *
     static const struct script_host host = {on_call, on_permits, on_log, on_tick};
     struct server *server = call->client->server;
     size_t key_count;
-    if (!script_check_key_count(call, &key_count))
+    if (!script_check_key_count(call, &key_count) ||
+        (UNLIKELY(read_guard_applies(call->client)) && read_guard_refuses_script(call, flags)))
         return false;
     if (call->command->flags & COMMAND_READONLY) {
         if (!(flags & (SCRIPT_NO_WRITES | SCRIPT_UNDECLARED))) {

@@ -156,6 +156,46 @@ def test_a_replica_past_its_bound_refuses_reads_until_it_is_fresh(start_pair):
     wait_for(lambda: pair.primary.info("replication")["slave0"]["lag_ms"] == 0)
 
 
+def test_a_replica_is_not_fresh_for_a_primary_that_it_has_yet_to_meet(start_pair, node, start_relay):
+    pair = start_pair(replica_max_staleness_ms=600_000)
+    pair.primary.call("SET", "k", "first group")
+    node.call("SET", "k", "second group")
+    wait_for(lambda: pair.replica.call("GET", "k") == b"first group")
+    link = start_relay(node.port)
+    link.stall()
+    pair.replica.call("REPLICAOF", "127.0.0.1", link.port)
+    assert "yet to catch up" in pair.replica.call("GET", "k").text
+    assert pair.replica.info("replication")["master_lag_ms"] == -1
+    link.resume()
+    assert wait_for(lambda: isinstance(value := pair.replica.call("GET", "k"), bytes) and value) == (
+        b"second group"
+    )
+
+
+def script_calls(shebang):
+    bodies = ["return 1", "return redis.call('ECHO', 'a')", "return redis.pcall('GET', 'k')"]
+    return [(command, shebang + body, 0) for body in bodies for command in ("EVAL", "EVAL_RO")]
+
+
+NO_WRITES, ALLOW_STALE = "#!lua flags=no-writes\n", "#!lua flags=no-writes,allow-stale\n"
+
+
+def test_scripts_on_a_cut_off_replica_answer_as_on_redis(start_node, start_oracle, free_port):
+    calls = script_calls("") + script_calls(NO_WRITES) + script_calls(ALLOW_STALE)
+    directives = {"replicaof": ("127.0.0.1", free_port()), "replica_serve_stale_data": "no"}
+    ours, theirs = (start(**directives).pipeline(calls) for start in (start_node, start_oracle))
+    assert ours == theirs
+
+
+def test_allow_stale_lets_a_script_begin_past_the_bound_but_not_read(start_node, free_port):
+    replica = start_node(replicaof=("127.0.0.1", free_port()), replica_max_staleness_ms=100)
+    refused = replica.pipeline(script_calls("") + script_calls(NO_WRITES))
+    assert {reply.code for reply in refused} == {"MASTERDOWN"}
+    replies = replica.pipeline(script_calls(ALLOW_STALE))
+    assert [getattr(reply, "code", reply) for reply in replies[::2]] == [1, b"a", "MASTERDOWN"]
+    assert "MASTERDOWN" in replica.pipeline([("MULTI",), ("EVAL", "return 1", 0), ("EXEC",)])[2].text
+
+
 def test_a_tight_bound_makes_every_link_above_ping_more_often(pair, start_node):
     start_node(replicaof=("127.0.0.1", pair.replica.port), replica_max_staleness_ms=8)
 
