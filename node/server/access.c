@@ -51,6 +51,7 @@ void server_lock(struct server *server, enum lock_mode mode) {
     if (mode == LOCK_EXCLUSIVE) {
         server_follow_role(server);
         persistence_update_ban(server);
+        tracking_on_lock(server->tracking);
     }
 }
 

@@ -1,6 +1,7 @@
 """CLIENT TRACKING: a client-side cache hears of every change, and of every deadline."""
 
 import random
+import select
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -180,6 +181,35 @@ def test_a_field_is_invalidated_at_its_deadline_though_an_earlier_one_is_still_s
     act_before_deadline(read_while_alive)
     assert reader.read() == invalidation("hash")
     assert reader.call("HGET", "hash", "late") is None
+
+
+def test_a_replica_that_takes_back_a_wrong_clock_invalidates_what_it_hid(start_pair):
+    pair = start_pair(replica={"skew_ms": 0})
+    pair.primary.call("SET", "key", "alive", "EX", 600)
+    pair.sync()
+    pair.link.stall()
+    pair.replica.stop()
+    pair.replica.gain_time(3_600_000)
+    pair.replica.start()
+    reader = tracker(pair.replica)
+    assert reader.call("GET", "key") is None
+    pair.link.resume()
+    assert reader.read() == EVERYTHING
+    assert reader.call("GET", "key") == b"alive"
+
+
+def test_the_read_after_an_invalidation_waits_for_the_write_to_be_confirmed(start_pair):
+    pair = start_pair(replica_acks=1, replica_ack_timeout=30_000)
+    pair.primary.wait_for_log("is now a member")
+    reader = tracker(pair.primary)
+    assert reader.call("GET", "key") is None
+    pair.link.stall()
+    pair.primary.connect().send("SET", "key", "new")
+    assert reader.read() == invalidation("key")
+    reader.send("GET", "key")
+    assert not select.select([reader.socket], [], [], 0.05)[0]
+    pair.link.resume()
+    assert reader.read() == b"new"
 
 
 @pytest.mark.parametrize("role", ["primary", "replica"])

@@ -30,6 +30,7 @@ struct tracking {
     struct broadcasts *broadcasts;
     uint64_t author;        /* The serial of the NOLOOP tracker whose write is running, or 0. */
     bool owes_flush;        /* Every tracker has yet to hear that all keys are invalid. */
+    uint64_t locked_ms;     /* Group time, when the lock was last taken with a tracker about. */
     struct buffer deferred; /* Sized strings: a serial, then a name, and so on. */
 
     struct alarm *alarm;
@@ -345,8 +346,16 @@ void tracking_invalidate_all(struct tracking *tracking) {
     tracking->owes_flush = true;
 }
 
+void tracking_on_lock(struct tracking *tracking) {
+    if (UNLIKELY(tracker_count(tracking) > 0))
+        tracking->locked_ms = server_now_ms(tracking->server);
+}
+
 void tracking_publish(struct tracking *tracking) {
     if (tracker_count(tracking) > 0) {
+        /* A replica has taken back a wrong guess at the time, so keys that it hid are there again. */
+        if (server_now_ms(tracking->server) < tracking->locked_ms)
+            tracking_invalidate_all(tracking);
         send_deferred(tracking);
         broadcasts_send(tracking->broadcasts);
         struct invalidation everything = {0};

@@ -44,6 +44,8 @@ void tracking_break_redirects(struct client *target);
 /* Before each change. */
 void tracking_observe(struct tracking *tracking, const struct change *change);
 void tracking_invalidate_all(struct tracking *tracking);
+/* Call once the lock is taken. */
+void tracking_on_lock(struct tracking *tracking);
 /* Sends what has been gathered. Call before the lock is let go. */
 void tracking_publish(struct tracking *tracking);
 void tracking_apply_settings(struct tracking *tracking);
