@@ -71,6 +71,7 @@ def start_group(start_node):
         primary = start_node(**directives)
         replicas = [start_node(replicaof=("127.0.0.1", primary.port), **directives) for _ in range(size - 1)]
         sync(primary, *replicas)
+        wait_for(lambda: primary.log().count("is now a member") == size - 1)
         return primary, *replicas
 
     return start
@@ -104,12 +105,6 @@ def let_it_write(primary, key_count=300):
 
     goal = newest() + key_count
     wait_for(lambda: newest() >= goal, "the workload")
-
-
-def quiesce(primary, *replicas):
-    """Replication is asynchronous, so only a failover that starts like this loses nothing."""
-    primary.call("CLIENT", "PAUSE", 100_000, "WRITE")
-    sync(primary, *replicas)
 
 
 def test_a_healthy_group_is_found_from_a_replica_and_left_as_it_was(start_group):
@@ -148,11 +143,7 @@ def test_a_promotion_and_a_returning_replica_are_clean(start_group, start_check)
     running = start_check(address(old))
     let_it_write(old)
     running.say("fault promote")
-    quiesce(old, new, other)
     new.call("REPLICAOF", "NO", "ONE")
-    for node in (old, other):
-        node.call("REPLICAOF", "127.0.0.1", new.port)
-    old.call("CLIENT", "UNPAUSE")
     running.wait_for_primary(new)
     other.kill()
     let_it_write(new, 100)
@@ -171,16 +162,16 @@ def test_a_promotion_and_a_returning_replica_are_clean(start_group, start_check)
 
 
 def test_it_follows_sentinel(start_group, start_server, start_check, oracle_program, tmp_path):
-    old, new = start_group(2)
+    old, new, other = start_group()
+    other.call("CONFIG", "SET", "replica-priority", 0)
     file = tmp_path / "sentinel.conf"
     file.write_text(
         f"sentinel monitor group 127.0.0.1 {old.port} 1\nsentinel down-after-milliseconds group 1000\n"
     )
     sentinel = start_server([oracle_program, file, "--sentinel"], {"bind": "127.0.0.1", "requirepass": "s"})
-    wait_for(lambda: b"ok" in next(iter(sentinel.call("SENTINEL", "REPLICAS", "group")), []), "its link")
+    wait_for(lambda: sum(b"ok" in each for each in sentinel.call("SENTINEL", "REPLICAS", "group")) == 2)
     running = start_check(address(sentinel), "--sentinel", "group", "--sentinel-password", "s")
     let_it_write(old)
-    quiesce(old, new)
     old.kill()
     running.wait_for_primary(new)
     let_it_write(new, 100)
@@ -266,6 +257,24 @@ def test_it_says_what_it_could_not_check(start_oracle):
     assert report["clean"]
     for subject in ("Replication: no replica", f"Events on {address(server)}: NOPERM", "Missing events"):
         assert any(line.startswith(subject) for line in report["omissions"])
+
+
+def test_a_group_that_never_comes_back_does_not_pass(node, start_check):
+    running = start_check(address(node), "--patience", 1)
+    let_it_write(node, 10)
+    node.kill()
+    output, errors = running.process.communicate(timeout=PATIENCE_S)
+    assert "audited=0" in output
+    assert "writes may have been lost" in errors
+    assert running.process.returncode == 2
+
+
+def test_a_check_that_could_not_run_leaves_the_report_as_it_was(free_port, tmp_path):
+    old, new = tmp_path / "old.html", tmp_path / "new.html"
+    old.write_text("kept")
+    for report in (old, new):
+        assert run(LAPSE, "check", f"127.0.0.1:{free_port()}", "--report", report).returncode == 2
+    assert (old.read_text(), new.exists()) == ("kept", False)
 
 
 def test_foreign_text_stays_text(start_check, node, tmp_path):

@@ -36,3 +36,11 @@ def test_a_wrong_command_line_is_refused_before_anything_starts(tmp_path, argume
     result = run(LAPSE, "drill", *arguments, cwd=tmp_path, env={"PATH": str(tmp_path)})
     assert result.returncode == 2
     assert problem in result.stderr
+
+
+def test_a_drill_that_could_not_run_leaves_the_report_as_it_was(tmp_path):
+    old, new = tmp_path / "old.html", tmp_path / "new.html"
+    old.write_text("kept")
+    for report in (old, new):
+        assert run(LAPSE, "drill", "--report", report, env={"PATH": str(tmp_path)}).returncode == 2
+    assert (old.read_text(), new.exists()) == ("kept", False)

@@ -1,5 +1,4 @@
 /* lapse check: runs a workload, judges its history, and reports. */
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -7,20 +6,13 @@
 #include "deploy/tool/check/report.h"
 #include "deploy/tool/clock.h"
 #include "deploy/tool/complain.h"
+#include "deploy/tool/report_file.h"
 #include "deploy/tool/subcommand.h"
-
-static bool write_file(const char *name, const char *mode, struct bytes content) {
-    FILE *file = fopen(name, mode);
-    bool is_written = file != NULL && fwrite(content.data, 1, content.size, file) == content.size;
-    if (file != NULL && fclose(file) != 0)
-        is_written = false;
-    return is_written || complain("could not write %s: %s", name, strerror(errno));
-}
 
 static bool write_page(const char *name, const struct history *history, const struct verdict *verdict) {
     struct buffer page = {0};
     report_html(&page, history, verdict);
-    bool is_written = write_file(name, "we", buffer_bytes(&page));
+    bool is_written = report_file_write(name, buffer_bytes(&page));
     buffer_release(&page);
     return is_written;
 }
@@ -43,12 +35,15 @@ static int report(const struct check_options *options, struct history *history) 
     fwrite(text.data, 1, text.size, stdout);
     buffer_release(&text);
     verdict_destroy(verdict);
-    return !is_clean ? EXIT_FAILURE : is_written ? EXIT_SUCCESS : COULD_NOT_RUN;
+    if (!is_clean)
+        return EXIT_FAILURE;
+    bool is_audited =
+        history->last_batch != 0 || complain("no primary was read at the end, so writes may have been lost");
+    return is_audited && is_written ? EXIT_SUCCESS : COULD_NOT_RUN;
 }
 
 static int check(const struct check_options *options) {
-    /* Tried first, so that a wrong name does not cost a whole run. */
-    if (options->report_file != NULL && !write_file(options->report_file, "ae", BYTES("")))
+    if (options->report_file != NULL && !report_file_try(options->report_file))
         return COULD_NOT_RUN;
     struct run *run = run_create(options);
     int status = conduct(run) ? report(options, &run->history) : COULD_NOT_RUN;
@@ -68,7 +63,7 @@ const struct subcommand check_subcommand = {
     .arguments = "HOST:PORT... [--seconds 10] [--json] [--report FILE.html] [OPTION...]",
     .summary = "Test whether keys expire consistently across a lapse, Redis or Valkey group.",
     .details = "Given one node, it finds the others. It writes only keys of its own.\n"
-               "Exit status: 0 clean, 1 anomalies, 2 could not run.\n\n"
+               "Exit status: 0 clean, 1 anomalies, 2 could not run, or not finish.\n\n"
                "  --seconds N               how long to write; Ctrl-C ends it early, with a verdict\n"
                "  --json                    print the result as one line of JSON\n"
                "  --report FILE             also write it as a web page with a timeline\n"

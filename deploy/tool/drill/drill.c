@@ -1,5 +1,4 @@
 /* lapse drill: plays faults on a stack of containers while a checker watches. */
-#include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 #include "deploy/tool/drill/roles.h"
 #include "deploy/tool/drill/summary.h"
 #include "deploy/tool/option.h"
+#include "deploy/tool/report_file.h"
 #include "deploy/tool/subcommand.h"
 
 enum { NOT_AN_OPTION = 1, CALM_MS = 2000 };
@@ -101,15 +101,15 @@ static int play_all(struct drill *drill) {
     return status;
 }
 
-static bool write_page(const struct drill *drill, FILE *file) {
+static bool write_page(const struct drill *drill) {
     struct buffer page = {0};
     summary_make_page(&drill->summary, &page);
-    bool is_written = fwrite(page.data, 1, page.size, file) == page.size && fflush(file) == 0;
+    bool is_written = report_file_write(drill->report_file, buffer_bytes(&page));
     buffer_release(&page);
-    return is_written || complain("could not write %s: %s", drill->report_file, strerror(errno));
+    return is_written;
 }
 
-static int conduct(struct drill *drill, FILE *page) {
+static int conduct(struct drill *drill) {
     hold_stop_signals();
     bool is_started = stack_start(&drill->stack), is_tidy = true;
     int status = is_started ? play_all(drill) : COULD_NOT_RUN;
@@ -117,7 +117,7 @@ static int conduct(struct drill *drill, FILE *page) {
         complain("interrupted");
     if (drill->summary.count > 0) {
         summary_print_table(&drill->summary);
-        is_tidy = page == NULL || write_page(drill, page);
+        is_tidy = drill->report_file == NULL || write_page(drill);
     }
     if (is_started && drill->keeps_stack)
         stack_keep(&drill->stack);
@@ -130,15 +130,9 @@ static int run(int argc, char **argv) {
     struct drill drill = {.stack.compose_file = LAPSE_COMPOSE_FILE};
     if (!parse_options(&drill, argc, argv))
         return EXIT_USAGE;
-    /* Opened first, so that a wrong name does not cost a whole drill. */
-    FILE *page = NULL;
-    if (drill.report_file != NULL && (page = fopen(drill.report_file, "we")) == NULL) {
-        complain("could not write %s: %s", drill.report_file, strerror(errno));
+    if (drill.report_file != NULL && !report_file_try(drill.report_file))
         return COULD_NOT_RUN;
-    }
-    int status = conduct(&drill, page);
-    if (page != NULL)
-        fclose(page);
+    int status = conduct(&drill);
     for (size_t i = 0; i < SCENARIO_COUNT; i++) {
         buffer_release(&drill.summary.rows[i].result.text);
         buffer_release(&drill.summary.rows[i].result.page);

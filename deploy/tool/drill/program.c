@@ -127,22 +127,22 @@ struct bytes take_line(struct bytes *text) {
     return line;
 }
 
-static void show_lines(struct bytes text) {
+void show_lines(FILE *stream, int indent, struct bytes text) {
     while (text.size > 0) {
         struct buffer line = {0};
         escape_terminal(&line, take_line(&text));
-        fprintf(stderr, "  %s\n", line.data);
+        fprintf(stream, "%*s%s\n", indent, "", line.data);
         buffer_release(&line);
     }
 }
 
 void program_show_last_words(struct program *program) {
     size_t skipped = program->output.size > SHOWN_BYTES ? program->output.size - SHOWN_BYTES : 0;
-    show_lines((struct bytes){program->output.data + skipped, program->output.size - skipped});
+    show_lines(stderr, 2, (struct bytes){program->output.data + skipped, program->output.size - skipped});
     char errors[SHOWN_BYTES];
     off_t end = lseek(program->errors, 0, SEEK_END);
     ssize_t size = pread(program->errors, errors, sizeof errors, end > SHOWN_BYTES ? end - SHOWN_BYTES : 0);
-    show_lines((struct bytes){errors, size > 0 ? (size_t)size : 0});
+    show_lines(stderr, 2, (struct bytes){errors, size > 0 ? (size_t)size : 0});
 }
 
 void program_release(struct program *program) {

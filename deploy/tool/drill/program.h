@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/types.h>
 
 #include "node/base/buffer.h"
@@ -42,3 +43,5 @@ bool program_run(const char *const *words, struct buffer *output);
 
 /* Takes the next line, without its end, off the front of text. */
 struct bytes take_line(struct bytes *text);
+/* Prints the text, escaped and indented. */
+void show_lines(FILE *stream, int indent, struct bytes text);

@@ -3,21 +3,15 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "deploy/tool/escape.h"
+#include "deploy/tool/drill/program.h"
 
 static const char *verdict_of(const struct result *result) {
     return result->anomalies == 0 ? "clean" : "anomalies";
 }
 
 void summary_print_details(const struct result *result) {
-    if (result->anomalies == 0 && result->omissions == 0)
-        return;
-    for (struct bytes rest = buffer_bytes(&result->text); rest.size > 0;) {
-        struct buffer line = {0};
-        escape_terminal(&line, take_line(&rest));
-        printf("    %s\n", line.data);
-        buffer_release(&line);
-    }
+    if (result->anomalies > 0 || result->omissions > 0)
+        show_lines(stdout, 4, buffer_bytes(&result->text));
 }
 
 void summary_print_table(const struct summary *summary) {
