@@ -16,10 +16,6 @@ static void command_dump(struct call *call) {
         reply_null(call->reply);
         return;
     }
-    if (entry->type == VALUE_STREAM) {
-        reply_error(call->reply, "ERR DUMP cannot write a stream; read it with XRANGE and XINFO");
-        return;
-    }
     struct buffer payload = rdb_payload_write(call->keyspace, entry);
     reply_bulk(call->reply, buffer_bytes(&payload));
     buffer_release(&payload);

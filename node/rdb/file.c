@@ -1,5 +1,6 @@
 #include "node/rdb/file.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "node/rdb/crc64.h"
@@ -57,6 +58,7 @@ static void read_key(struct reading *reading) {
         rdb_read_value(input, reading->code, keyspace, &key, CAUSE_NONE);
     if (!rdb_is_sound(input))
         return;
+    assert(key.entry != NULL);
     if (reading->notes.deadline_ms != DEADLINE_NONE)
         keyspace_change(keyspace, &key,
                         &(struct change){.kind = CHANGE_SET_DEADLINE, .number = reading->notes.deadline_ms});

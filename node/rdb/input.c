@@ -24,8 +24,8 @@ struct bytes rdb_read_bytes(struct rdb_input *input, uint64_t size) {
 uint64_t rdb_read_unsigned(struct rdb_input *input, size_t size) {
     struct bytes bytes = rdb_read_bytes(input, size);
     uint64_t number = 0;
-    for (size_t i = 0; i < bytes.size; i++)
-        number |= (uint64_t)(unsigned char)bytes.data[i] << 8 * i;
+    for (size_t i = bytes.size; i-- > 0;)
+        number = number << 8 | (unsigned char)bytes.data[i];
     return number;
 }
 

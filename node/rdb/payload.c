@@ -5,6 +5,7 @@
 #include "node/rdb/crc64.h"
 #include "node/rdb/format.h"
 #include "node/rdb/output.h"
+#include "node/rdb/stream.h"
 #include "node/rdb/value_reader.h"
 #include "node/store/values/hash.h"
 #include "node/store/values/list.h"
@@ -21,13 +22,15 @@ struct writing {
 static enum rdb_type type_for(const struct entry *entry, uint64_t now_ms) {
     static const enum rdb_type types[VALUE_TYPE_COUNT] = {
         [VALUE_STRING] = RDB_STRING, [VALUE_LIST] = RDB_LIST, [VALUE_SET] = RDB_SET,
-        [VALUE_ZSET] = RDB_ZSET,     [VALUE_HASH] = RDB_HASH,
+        [VALUE_ZSET] = RDB_ZSET,     [VALUE_HASH] = RDB_HASH, [VALUE_STREAM] = RDB_STREAM_2,
     };
     bool is_timed = entry->has_timed_fields && hash_next_deadline_ms(entry, now_ms) != DEADLINE_NONE;
     return is_timed ? RDB_TIMED_HASH : types[entry->type];
 }
 
 static enum rdb_version version_for(enum rdb_type type) {
+    if (type == RDB_STREAM_2)
+        return RDB_VERSION_REDIS_7_0;
     return type == RDB_TIMED_HASH ? RDB_VERSION_REDIS_7_4 : RDB_VERSION_REDIS_5;
 }
 
@@ -79,6 +82,9 @@ static void write_value(struct writing *writing, const struct entry *entry) {
     case RDB_ZSET:
         rdb_write_number(&writing->out, zset_count(entry));
         zset_visit_all(entry, write_zset_member, &writing->out);
+        break;
+    case RDB_STREAM_2:
+        rdb_write_stream(&writing->out, entry);
         break;
     default:
         write_map(writing, entry);

@@ -118,7 +118,7 @@ static struct bytes read_listpack_element(struct rdb_input *packed, struct buffe
     size_t size_before = packed->rest.size;
     struct bytes text = read_listpack_body(packed, room);
     size_t element_size = size_before - packed->rest.size;
-    /* It has seven bits to a byte, high bits first, and may start with a zero. */
+    /* It has seven bits to a byte, high bits first, and Redis 7.0 may start it with a zero. */
     uint64_t tail = rdb_read_byte(packed);
     while (tail < element_size && rdb_is_sound(packed))
         tail = tail << 7 | (rdb_read_byte(packed) & 0x7f);

@@ -6,6 +6,7 @@
 #include "node/rdb/builder.h"
 #include "node/rdb/format.h"
 #include "node/rdb/sequence.h"
+#include "node/rdb/stream.h"
 #include "node/store/values/set.h"
 #include "node/store/values/zset.h"
 
@@ -171,7 +172,8 @@ bool rdb_require_type(struct rdb_input *input, unsigned type) {
     rdb_require(input, type != RDB_MODULE && type != RDB_MODULE_FIRST_DRAFT, "the value belongs to a module");
     bool is_of_its_family = type < RDB_VALKEY_TIMED_HASH ||
                             (type == RDB_VALKEY_TIMED_HASH) == (input->version == RDB_VERSION_VALKEY_9);
-    return rdb_require(input, is_of_its_family && (type == RDB_STRING || is_collection(type)),
+    return rdb_require(input,
+                       is_of_its_family && (type == RDB_STRING || is_collection(type) || rdb_is_stream(type)),
                        "the value is of a type that lapse lacks");
 }
 
@@ -182,6 +184,8 @@ static struct key read_value(struct rdb_builder builder, unsigned type) {
     struct reading reading = {.builder = builder, .input = builder.input, .type = type};
     if (is_collection(type)) {
         read_collection(&reading);
+    } else if (rdb_is_stream(type)) {
+        rdb_read_stream(&reading.builder, type);
     } else {
         struct bytes text = rdb_read_string(reading.input, &reading.builder.value_room);
         rdb_build(&reading.builder,

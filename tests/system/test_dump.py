@@ -102,3 +102,31 @@ def test_restore_is_one_event_and_wakes_a_blocked_pop(start_node):
     assert node.call("RESTORE", "list", FAR_MS, sealed(b"\x01\x02\x01a\x01b"), "ABSTTL") == "OK"
     assert waiter.read() == [b"list", b"a"]
     assert [listener.read()[2] for _ in range(2)] == [b"restore", b"lpop"]
+
+
+def test_a_stream_keeps_the_counters_behind_its_lag(node, start_oracle):
+    def counters(server):
+        stream = specimens.as_dict(server.call("XINFO", "STREAM", "stream"))
+        groups = server.call("XINFO", "GROUPS", "stream")
+        return stream[b"entries-added"], stream[b"max-deleted-entry-id"], groups
+
+    oracle = start_oracle()
+    oracle.pipeline(specimens.stream_commands())
+    expected = counters(oracle)
+    assert node.call("RESTORE", "stream", 0, oracle.call("DUMP", "stream")) == "OK"
+    assert oracle.call("RESTORE", "stream", 0, node.call("DUMP", "stream"), "REPLACE") == "OK"
+    assert counters(node) == counters(oracle) == expected
+
+
+def test_an_entry_that_redis_8_8_released_stays_pending(node):
+    entry_id = struct.pack(">QQ", 5, 1)
+    group = b"\x01g\x05\x01\x01" + b"\x01" + entry_id + bytes(8) + b"\x03" + b"\x00" + b"\x01" + entry_id
+    stream = b"\x1b\x00\x00" + b"\x05\x01\x00\x00\x05\x01\x01" + b"\x01" + group + bytes(5)
+    assert node.call("RESTORE", "s", 0, sealed(stream, 14)) == "OK"
+    [(pending_id, consumer, _, deliveries)] = node.call("XPENDING", "s", "g", "-", "+", 9)
+    assert (pending_id, consumer, deliveries) == (b"5-1", b"", 3)
+
+
+def test_an_element_ends_in_the_shortest_form_of_its_size(node):
+    node.call("XADD", "s", "1-1", "a", "x" * 16378)
+    assert b"x\x7f\xff" in node.call("DUMP", "s")

@@ -59,7 +59,10 @@ def populate(server):
         return server.call("COMMAND", "INFO", command)[0] is not None
 
     commands = [*basic_commands(), ("SELECT", 3), ("SET", "elsewhere", 3), ("SELECT", 0)]
-    commands += stream_commands() if STREAMS else []
+    commands += stream_commands()
+    commands += [
+        ("XADD", "stream:idmp", "IDMP", "producer", i, "*", "a", i) for i in range(2 * has("XCFGSET"))
+    ]
     commands += timed_hash_commands() if has("HPEXPIREAT") else []
     commands += [("FUNCTION", "LOAD", LIBRARY)] if has("FUNCTION") else []
     assert [reply for reply in server.pipeline(commands) if isinstance(reply, Error)] == []
@@ -121,6 +124,3 @@ def deadline_of(server, key):
             key, -1
         )
     return deadline
-
-
-STREAMS = False
