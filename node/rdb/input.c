@@ -1,5 +1,6 @@
 #include "node/rdb/input.h"
 
+#include <assert.h>
 #include <lzf.h>
 
 #include "node/base/integer.h"
@@ -31,6 +32,7 @@ uint64_t rdb_read_unsigned(struct rdb_input *input, size_t size) {
 
 int64_t rdb_read_signed(struct rdb_input *input, size_t size) {
     size_t unused_bits = 64 - 8 * size;
+    assert(unused_bits < 64);
     return (int64_t)(rdb_read_unsigned(input, size) << unused_bits) >> unused_bits;
 }
 

@@ -130,3 +130,19 @@ def test_an_entry_that_redis_8_8_released_stays_pending(node):
 def test_an_element_ends_in_the_shortest_form_of_its_size(node):
     node.call("XADD", "s", "1-1", "a", "x" * 16378)
     assert b"x\x7f\xff" in node.call("DUMP", "s")
+
+
+def test_damage_under_a_right_checksum_is_refused_or_gives_a_usable_value(node):
+    node.pipeline([("XADD", "s", f"{i}-1", f"name{i // 3}", i) for i in (1, 2, 3)])
+    node.call("XGROUP", "CREATE", "s", "g", 0)
+    node.pipeline([("XREADGROUP", "GROUP", "g", name, "COUNT", 1, "STREAMS", "s", ">") for name in "bc"])
+    body = node.call("DUMP", "s")[:-10]
+    uses = [("XINFO", "STREAM", "k", "FULL"), ("XAUTOCLAIM", "k", "g", "d", 0, 0), ("DUMP", "k")]
+    outcomes = set()
+    for at in range(1, len(body)):
+        for mask in (0x01, 0x80):
+            payload = sealed(body[:at] + bytes([body[at] ^ mask]) + body[at + 1 :], 10)
+            outcome, *_, again = node.pipeline([("RESTORE", "k", 0, payload, "REPLACE"), *uses])
+            outcomes.add(outcome if outcome == "OK" else outcome.text)
+            assert outcome != "OK" or node.call("RESTORE", "k", 0, again, "REPLACE") == "OK"
+    assert outcomes == {"OK", "ERR Bad data format"}
