@@ -197,6 +197,26 @@ void blocking_interrupt_all(struct server *server, const char *error) {
     }
 }
 
+static bool needs_stream(const struct client *client) {
+    return waits_to_write(client) && client->blocked->type == VALUE_STREAM;
+}
+
+struct blocking_counts blocking_counts(const struct blocking *blocking) {
+    struct blocking_counts counts = {0};
+    for (unsigned db = 0; blocking->client_count > 0 && db < store_database_count(blocking->server->store);
+         db++) {
+        struct topic *topic = blocking->rosters[db] != NULL ? roster_first(blocking->rosters[db]) : NULL;
+        for (; topic != NULL; topic = roster_next(topic)) {
+            const struct enrolment *enrolment = TAILQ_FIRST(&topic->enrolments);
+            while (enrolment != NULL && !needs_stream(enrolment->client))
+                enrolment = TAILQ_NEXT(enrolment, in_topic);
+            counts.keys++;
+            counts.needed_streams += enrolment != NULL;
+        }
+    }
+    return counts;
+}
+
 static struct topic *find_topic(const struct blocking *blocking, unsigned db, struct bytes name) {
     return blocking->rosters[db] != NULL ? roster_find(blocking->rosters[db], name) : NULL;
 }
@@ -272,8 +292,7 @@ static bool may_be_served(const struct blocking *blocking, const struct client *
                           const struct entry *entry) {
     if (client->closing || (waits_to_write(client) && !blocking->keyspace.may_expire))
         return false;
-    bool needs_stream = waits_to_write(client) && client->blocked->type == VALUE_STREAM;
-    return needs_stream || (entry != NULL && entry->type == client->blocked->type);
+    return needs_stream(client) || (entry != NULL && entry->type == client->blocked->type);
 }
 
 static void serve_key(struct blocking *blocking, struct ready_key ready) {

@@ -34,3 +34,10 @@ void blocking_dismiss(struct client *client, struct reply *reply);
 void blocking_interrupt_all(struct server *server, const char *error);
 /* Ends its wait, if it has one, without a reply. */
 void blocking_forget(struct client *client);
+
+struct blocking_counts {
+    size_t keys, needed_streams; /* The second are those whose loss would end a wait. */
+};
+
+/* Needs the lock in either way. */
+struct blocking_counts blocking_counts(const struct blocking *blocking);

@@ -8,6 +8,7 @@
 #include "node/base/memory.h"
 #include "node/scripting/script_cache.h"
 #include "node/server/acl/acl.h"
+#include "node/server/blocking.h"
 #include "node/server/client.h"
 #include "node/server/clock.h"
 #include "node/server/insight/meter.h"
@@ -101,6 +102,9 @@ static void write_clients(struct report *report) {
     count_field(report, "pubsub_clients", pubsub_client_count(server->pubsub));
     count_field(report, "watching_clients", watches_client_count(server->watches));
     count_field(report, "total_watched_keys", watches_key_count(server->watches));
+    struct blocking_counts awaited = blocking_counts(server->blocking);
+    count_field(report, "total_blocking_keys", awaited.keys);
+    count_field(report, "total_blocking_keys_on_nokey", awaited.needed_streams);
 }
 
 /* used_memory is what maxmemory limits, since operators and their tools compare the two. */

@@ -262,3 +262,25 @@ def test_every_change_and_cause_of_format_1_keeps_its_meaning(start_node, start_
     }
     for node in (primary, replica):
         assert node.pipeline(expected) == list(expected.values())
+
+
+def test_the_streams_of_format_1_keep_their_meaning(start_node):
+    """The same commands made both keys: one before the snapshot, and one after it."""
+    node = start_node(appendonly="no")
+    node.stop()
+    shutil.copytree(FORMATS / "1-streams", data_folder(node))
+    node.start(appendonly="yes")
+    for key in ("saved", "logged"):
+        full = node.connect(3).call("XINFO", "STREAM", key, "FULL")
+        (group,) = full[b"groups"]
+        (consumer,) = group[b"consumers"]
+        counters = [full[name] for name in (b"last-generated-id", b"max-deleted-entry-id", b"entries-added")]
+        assert counters == [b"9-9", b"1-3", 50]
+        assert full[b"entries"] == [
+            [b"1-2", [b"f", b"2"]],
+            [b"1-4", [b"f", b"4"]],
+            [b"2-0", [b"a", b"", b"b", b"x" * 200]],
+        ]
+        assert (group[b"name"], group[b"last-delivered-id"], group[b"entries-read"]) == (b"g", b"1-4", 4)
+        assert group[b"pending"] == [[b"1-3", b"ann", 1234, 7], [b"1-4", b"ann", 1234, 7]]
+        assert consumer[b"seen-time"] == consumer[b"active-time"] > 10**12

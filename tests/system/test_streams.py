@@ -119,6 +119,8 @@ def test_consumers_take_turns_and_are_served_before_the_next_command(node):
 def test_a_consumer_is_released_when_it_loses_its_group_and_a_reader_is_not(node, command, code):
     node.call("XGROUP", "CREATE", "s", "g", "$", "MKSTREAM")
     reader, consumer = block(node, "XREAD", "BLOCK", 0, "STREAMS", "s", "$"), block(node, *READ_GROUP)
+    clients = node.info("clients")
+    assert (clients["total_blocking_keys"], clients["total_blocking_keys_on_nokey"]) == (1, 1)
     node.call(*command)
     assert code in str(consumer.read())
     wait_for(lambda: blocked_count(node) == 1, "only the reader to wait")
