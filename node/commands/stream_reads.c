@@ -100,7 +100,9 @@ static bool read_options(struct call *call, bool is_for_group, struct read *read
 /* The character that stands in place of its id, or 0. */
 static char sign_for(const struct call *call, const struct read *read, size_t index) {
     struct bytes id = call->argv[index + read->layout.key_count];
-    return id.size == 1 && (id.data[0] == '$' || id.data[0] == '+' || id.data[0] == '>') ? id.data[0] : '\0';
+    if (id.size == 1 && (id.data[0] == '$' || id.data[0] == '+' || id.data[0] == '>'))
+        return id.data[0];
+    return '\0';
 }
 
 /* Of the first item that may follow its id. Returns false if there can be none. */

@@ -153,8 +153,8 @@ static void remove_pending(struct stream *stream, struct stream_group *group,
 
 static void remove_consumer(struct stream *stream, struct stream_group *group, struct bytes name) {
     struct stream_consumer *consumer = stream_find_consumer(group, name);
-    while (consumer->pending.root != NULL)
-        remove_pending(stream, group, pending_in_consumer(consumer->pending.root));
+    for (size_t left = rank_tree_count(&consumer->pending); left > 0; left--)
+        remove_pending(stream, group, stream_pending_at(group, consumer, 0));
     rank_tree_remove(&group->consumers, order_consumers, &name);
     release_consumer(stream, &consumer->in_group);
 }
