@@ -102,6 +102,9 @@ def test_consumers_take_turns_and_are_served_before_the_next_command(node):
     consumers = [block(node, *READ_GROUP) for _ in range(3)]
     add(node, 1, 2, 3)
     assert [each.read() for each in consumers] == [news(b"%d-0" % number) for number in (1, 2, 3)]
+    wait_for(
+        lambda: b"cmdstat_xreadgroup:calls=3," in node.call("INFO", "commandstats"), "each call to count"
+    )
 
 
 @pytest.mark.parametrize(
