@@ -180,6 +180,11 @@ static bool is_held_by_pause(const struct server *server, enum command_flags fla
             (flags & (COMMAND_WRITE | COMMAND_MAY_REPLICATE)));
 }
 
+/* One that waits for a key counts now: it is answered without being dispatched again. */
+static bool will_run_again(const struct client *client) {
+    return UNLIKELY(client->must_retry) && client->blocked == NULL;
+}
+
 static void run_timed(struct call *call, struct meter *meter) {
     const struct client *client = call->client;
     bool is_shown = UNLIKELY(client->server->monitors.size > 0);
@@ -189,7 +194,7 @@ static void run_timed(struct call *call, struct meter *meter) {
         monitors_show(call);
     uint64_t started_ns = meter_lap(meter);
     run_handler(call);
-    if (client->must_retry)
+    if (will_run_again(client))
         return;
     meter_count_timed(meter, call, started_ns);
     if (is_shown && !is_shown_first)
@@ -205,7 +210,7 @@ static void run_metered(struct call *call) {
         return;
     }
     run_handler(call);
-    if (!UNLIKELY(client->must_retry))
+    if (!will_run_again(client))
         meter_count_brief(meter, call->command);
 }
 

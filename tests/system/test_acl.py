@@ -23,6 +23,8 @@ SORT {0} STORE {1};SORT {0} STORE rw STORE {1};EVAL return 2 {0} {1};EVAL_RO ret
 XADD {0} * a b;XLEN {0};XRANGE {0} - +;XDEL {0} 1;XTRIM {0} MAXLEN 1;XSETID {0} 1;XACK {0} g 1;XPENDING {0} g
 XREAD STREAMS {0} {1} 0 0;XINFO STREAM {0};XGROUP CREATE {0} g 0;XGROUP DESTROY {0} g
 XREADGROUP GROUP streams c STREAMS rw rw > >;XREADGROUP GROUP streams c STREAMS {0} none > >
+XREAD COUNT 1 STREAMS {0} {1} 0 0;XADD {0} * f v;XLEN {0}
+XGROUP CREATE {0} g 0;XINFO STREAM {0};XACK {0} g 1-1;DUMP {0};RESTORE {0} 0 x
 MEMORY USAGE {0};OBJECT FREQ {0};BITFIELD {0} GET u4 0;BITFIELD {0} GET u4 0 INCRBY u4 0 1
 PUBLISH {0} m;SUBSCRIBE {0} {1};PSUBSCRIBE {0};SPUBLISH {0} m;UNSUBSCRIBE {0}"""
 
@@ -44,6 +46,7 @@ def test_a_call_must_fit_one_selector(node):
     ana = log_in(node, "+@read -strlen +config|get +sort ~a* (+mget +set ~b*)")
     allowed = ["GET a", "SET b v", "MGET b b", "CONFIG GET port", "SORT a BY nosort GET #"]
     denied = ["GET b", "SET a v", "MGET a b", "STRLEN a", "CONFIG SET hz 1", "SORT a GET a*", "SORT a BY a*"]
+    denied += ["XREAD COUNT streams STREAMS a b 0 0"]
     assert not [call for call in allowed if isinstance(ana.call(*call.split()), Error)]
     assert [ana.call(*call.split()).code for call in denied] == ["NOPERM"] * len(denied)
 

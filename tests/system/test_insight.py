@@ -26,6 +26,12 @@ def test_calls_and_errors_are_counted_exactly_across_loops(node):
     assert section(node, "errorstats") == {}
 
 
+def test_a_command_that_blocks_counts_once(node):
+    node.pipeline([("BLPOP", "k", 0.01), ("BLMPOP", 0.01, 1, "k", "LEFT"), ("WAIT", 1, 10)])
+    stats = section(node, "commandstats")
+    assert [stats[f"cmdstat_{name}"]["calls"] for name in ("blpop", "blmpop", "wait")] == ["1"] * 3
+
+
 def test_the_slowlog_is_bounded_and_hides_secrets(start_node):
     node = start_node(slowlog_log_slower_than=0, slowlog_max_len=4)
     node.call("SADD", "s", "x" * 130, *range(40))
