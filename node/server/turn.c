@@ -18,7 +18,7 @@
 #include "node/store/lookahead.h"
 
 enum {
-    FULL_REQUESTS = 256,
+    FULL_REQUESTS = 2048,
     FULL_INPUT_BYTES = 128 * 1024,
     MAX_REQUESTS_PER_CONNECTION = 1024,
     MAX_LOOKAHEAD_PER_REQUEST = 256,
