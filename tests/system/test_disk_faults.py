@@ -171,6 +171,7 @@ def test_a_failed_snapshot_stops_writes_only_with_save_points(start_node):
 
 def test_a_served_pop_waits_for_a_full_disk_and_an_empty_answer_does_not(start_node):
     node = start_node(faulty=True)
+    node.call("SET", "old", "x")  # Or the disk may fill before the first file is made, and refuse the push.
     served, dismissed = node.connect(), node.connect()
     dismissed_id = dismissed.call("CLIENT", "ID")
     served.send("BLPOP", "jobs", 0)
@@ -189,6 +190,7 @@ def test_a_served_pop_waits_for_a_full_disk_and_an_empty_answer_does_not(start_n
 
 def test_a_pop_that_a_full_disk_put_off_is_logged_when_it_is_served(start_node):
     node = start_node(faulty=True)
+    node.call("SET", "old", "x")  # Or the disk may fill before the first file is made, and refuse the push.
     waiter = node.connect()
     waiter.send("BLPOP", "jobs", 0)
     wait_for(lambda: node.info("clients")["blocked_clients"] == 1)
