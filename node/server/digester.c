@@ -1,5 +1,7 @@
 #include "node/server/digester.h"
 
+#include <sys/param.h>
+
 #include "node/base/memory.h"
 #include "node/server/access.h"
 #include "node/server/alarm.h"
@@ -7,12 +9,14 @@
 #include "node/server/server.h"
 #include "node/store/shadow.h"
 
-enum { SLICE_US = 1000, REST_US = 500 };
+/* Clients come first: a slice is a quarter of the rest before it, which a busy loop may have drawn out. */
+enum { REST_US = 1000, REST_PER_SLICE = 4, LONGEST_SLICE_US = 1000 };
 
 struct digester {
     enum digester_state state;
     struct server *server;
     struct alarm *alarm;
+    uint64_t rested_from_us;
 
     const struct client *client; /* NULL while it is idle. */
     uint64_t seed;
@@ -45,8 +49,11 @@ static void step(struct digester *digester) {
 static void on_alarm(void *context) {
     struct digester *digester = context;
     server_lock(digester->server, LOCK_SHARED);
-    for (uint64_t end_us = steady_us() + SLICE_US; has_work(digester) && steady_us() < end_us;)
+    uint64_t now_us = steady_us();
+    uint64_t end_us = now_us + MIN((now_us - digester->rested_from_us) / REST_PER_SLICE, LONGEST_SLICE_US);
+    for (; has_work(digester) && now_us < end_us; now_us = steady_us())
         step(digester);
+    digester->rested_from_us = now_us;
     if (has_work(digester))
         alarm_set(digester->alarm, REST_US);
     server_unlock(digester->server, LOCK_SHARED);
