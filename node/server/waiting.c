@@ -75,7 +75,6 @@ bool waiting_takes_over(struct client *client) {
     if (client->is_answered) {
         client->is_answered = false;
         loop_count(client->connection->loop, COUNT_COMMANDS, 1);
-        meter_count_brief(&client->connection->loop->meter, client->last_command);
         return true;
     }
     if (client->waits_for != WAITS_FOR_KEY)
