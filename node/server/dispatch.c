@@ -35,7 +35,7 @@ static enum command_flags flags_of(const struct call *call) {
     enum command_flags flags = call->command->flags;
     if (UNLIKELY(flags & COMMAND_SCRIPT))
         return scripts_flags_of(call);
-    return UNLIKELY(is_exec(call)) ? flags | transaction_flags(call->client) : flags;
+    return UNLIKELY(is_exec(call)) ? flags | transaction_flags(call) : flags;
 }
 
 /* A web page can make a browser send an HTTP request whose body is commands. */
@@ -285,7 +285,7 @@ static bool decide(struct call *call, size_t mark) {
              UNLIKELY(client->server->persistence.is_log_behind))
         client_wait(client, WAITS_FOR_LOG, 0);
     else if (UNLIKELY(client->transaction != NULL) && !(call->command->flags & COMMAND_NOT_QUEUED))
-        transaction_queue(call, flags);
+        transaction_queue(call);
     else
         run_and_hold(call, flags, mark);
     return true;

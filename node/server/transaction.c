@@ -5,6 +5,7 @@
 #include "node/base/memory.h"
 #include "node/server/client.h"
 #include "node/server/dispatch.h"
+#include "node/server/scripts.h"
 
 struct queued_command {
     const struct command *command;
@@ -37,12 +38,12 @@ void transaction_discard(struct client *client) {
     client->transaction = NULL;
 }
 
-void transaction_queue(struct call *call, enum command_flags flags) {
+void transaction_queue(struct call *call) {
     struct transaction *transaction = call->client->transaction;
     reply_status(call->reply, "QUEUED");
     if (transaction->is_spoiled)
         return;
-    transaction->flags |= flags;
+    transaction->flags |= call->command->flags;
     *BUFFER_PUSH(&transaction->commands, struct queued_command) =
         (struct queued_command){call->command, call->argc};
     for (size_t i = 0; i < call->argc; i++) {
@@ -59,10 +60,6 @@ bool transaction_is_spoiled(const struct client *client) {
     return client->transaction->is_spoiled;
 }
 
-enum command_flags transaction_flags(const struct client *client) {
-    return client->transaction->flags;
-}
-
 static const struct bytes *locate_arguments(struct transaction *transaction) {
     struct bytes *arguments = BUFFER_ITEMS(&transaction->arguments, struct bytes);
     const char *text = transaction->text.data;
@@ -71,6 +68,24 @@ static const struct bytes *locate_arguments(struct transaction *transaction) {
         text += arguments[i].size;
     }
     return arguments;
+}
+
+enum command_flags transaction_flags(const struct call *exec) {
+    struct transaction *transaction = exec->client->transaction;
+    enum command_flags flags = transaction->flags;
+    if (!(flags & COMMAND_SCRIPT))
+        return flags;
+    /* A function may have been replaced since it was queued. */
+    const struct queued_command *queued = BUFFER_ITEMS(&transaction->commands, struct queued_command);
+    struct call call = *exec;
+    call.argv = locate_arguments(transaction);
+    for (size_t i = 0; i < transaction_command_count(exec->client); i++, call.argv += call.argc) {
+        call.command = queued[i].command;
+        call.argc = queued[i].argc;
+        if (call.command->flags & COMMAND_SCRIPT)
+            flags |= scripts_flags_of(&call);
+    }
+    return flags;
 }
 
 void transaction_run(struct call *call) {

@@ -9,12 +9,12 @@ void transaction_begin(struct client *client);
 /* These five need client->transaction. */
 
 /* Copies the arguments, and replies QUEUED. */
-void transaction_queue(struct call *call, enum command_flags flags);
+void transaction_queue(struct call *call);
 /* A command was refused, so EXEC will be. */
 void transaction_spoil(struct client *client);
 bool transaction_is_spoiled(const struct client *client);
-/* The flags of all its commands together. */
-enum command_flags transaction_flags(const struct client *client);
+/* The flags of all its commands together, with those of its scripts as they are now. */
+enum command_flags transaction_flags(const struct call *exec);
 /* Runs its commands, replies with the array of their replies, and ends it. */
 void transaction_run(struct call *call);
 

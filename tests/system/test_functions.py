@@ -1,5 +1,6 @@
 """FUNCTION and FCALL."""
 
+from harness.group import NEVER_MS, is_silent
 from harness.node import sync
 
 
@@ -70,3 +71,20 @@ def test_a_full_sync_replaces_the_libraries(start_node):
     replica.call("REPLICAOF", "localhost", primary.port)
     sync(primary, replica)
     assert replica.call("FCALL", "f", 0) == 1
+
+
+def test_a_transaction_counts_as_its_function_is_when_it_runs(start_group):
+    group = start_group(2, replica_ack_timeout=NEVER_MS)
+    group.primary.call("FUNCTION", "LOAD", library("lib"))
+    clients = [group.primary.connect() for _ in range(2)]
+    for client in clients:
+        assert client.pipeline([("MULTI",), ("FCALL", "f", 0)]) == ["OK", "QUEUED"]
+    writing = "#!lua name=lib\nredis.register_function('f', function() return redis.call('INCR', 'k') end)"
+    assert group.primary.call("FUNCTION", "LOAD", "REPLACE", writing) == b"lib"
+    group.stall()
+    clients[0].send("EXEC")
+    assert is_silent(clients[0])
+    group.resume()
+    assert clients[0].read() == [1]
+    group.primary.call("CONFIG", "SET", "maxmemory", 1)
+    assert "OOM" in str(clients[1].call("EXEC"))
