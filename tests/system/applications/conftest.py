@@ -1,5 +1,7 @@
 """Other people's software, unmodified, at work on a primary and its replica with default settings."""
 
+import os
+import signal
 import subprocess
 from contextlib import ExitStack
 from pathlib import Path
@@ -26,14 +28,18 @@ def start_program(pair, tmp_path):
     output = tmp_path / "programs.log"
 
     def finish(process):
-        process.kill()
+        os.killpg(process.pid, signal.SIGKILL)  # RQ's scheduler is a child of its worker.
         process.wait()
         print(f"--- {output}\n{output.read_text()[-8000:]}")  # Shown if the test fails.
 
     def start(*command):
         with output.open("a") as log:
             process = subprocess.Popen(
-                [str(word) for word in command], stdout=log, stderr=log, cwd=Path(__file__).parent
+                [str(word) for word in command],
+                stdout=log,
+                stderr=log,
+                cwd=Path(__file__).parent,
+                start_new_session=True,
             )
         running.callback(finish, process)
         return output.read_text

@@ -35,11 +35,12 @@ def test_the_biggest_key_of_each_type_is_found(pair, mode):
                     ("SADD", f"{size}-set", i),
                     ("HSET", f"{size}-hash", i, i),
                     ("ZADD", f"{size}-zset", i, i),
+                    ("XADD", f"{size}-stream", "*", i, i),
                 ]
             )
     for node in (pair.primary, pair.replica):
         found = re.findall(r"Biggest +(\w+) found \W+([\w-]+)\W+ has", run_clean("redis-cli", node, mode))
-        kinds = ["string", "list", "set", "hash", "zset"]
+        kinds = ["string", "list", "set", "hash", "zset", "stream"]
         assert dict(found) == {kind: f"big-{kind}" for kind in kinds}
 
 
