@@ -292,9 +292,9 @@ void tracking_stop(struct client *client) {
     struct tracking *tracking = client->server->tracking;
     tracking_publish(tracking);
     struct tracker **place = find_tracker(tracking, client->tracker->serial);
-    tracking->trackers.size -= sizeof *place;
+    tracking->trackers.size -= sizeof(struct tracker *);
     memmove((void *)place, (void *)(place + 1),
-            (size_t)(trackers_of(tracking) + tracker_count(tracking) - place) * sizeof *place);
+            (size_t)(trackers_of(tracking) + tracker_count(tracking) - place) * sizeof(struct tracker *));
     broadcasts_forget(client->tracker);
     free(client->tracker);
     client->tracker = NULL;
