@@ -21,6 +21,7 @@ struct feed {
     struct id node_id;
     struct address address, own_address; /* Where the replica listens, and this node as it sees it. */
     bool is_admitted;
+    enum feed_phase phase; /* Needs the lock only once it is admitted. */
     atomic_bool is_dismissed;
 
     /* Written by the home thread, for any thread to read. */
@@ -34,8 +35,7 @@ struct feed {
     /* The home thread's. */
     struct replication *replication;
     struct hello hello;
-    uint64_t hello_us; /* When it arrived. */
-    enum feed_phase phase;
+    uint64_t hello_us;        /* When it arrived. */
     bool has_deposed;         /* Its fence has ended this node's reign. */
     uint64_t next_offset;     /* To be sent, once the phase is FEED_SENDING_LOG. */
     uint64_t seen_end_offset; /* The end of the log in this feed's last turn. */

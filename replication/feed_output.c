@@ -103,9 +103,9 @@ static void end_snapshot(struct feed *feed) {
     /* The copy stands for the log since the welcome, but not for the lists of members in it. */
     if (replication->roll.count > 0 && replication->members.version >= feed->needed_offset)
         journal_append_members(replication);
+    feed->phase = FEED_SENDING_LOG;
     unlock_host(replication);
     feed->snapshot = NULL;
-    feed->phase = FEED_SENDING_LOG;
     link_queue(feed->link, &(struct frame){.kind = FRAME_SNAPSHOT_END, .offset = feed->next_offset});
 }
 

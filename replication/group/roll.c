@@ -143,10 +143,13 @@ static void hear_feeds(struct replication *replication, uint64_t now_us) {
     roll->good_count = 0;
     const struct feed *feed = NULL;
     TAILQ_FOREACH (feed, &replication->feeds, entry) {
-        if (!feed_is_current(feed) || !feed->has_acknowledged)
+        /* A replica says that it is up before its first acknowledgement arrives, and is good from then on. */
+        if (!feed_is_current(feed) || feed->phase != FEED_SENDING_LOG)
             continue;
         roll->good_count +=
             (now_us - MIN(link_heard_us(feed->link), now_us)) / 1000000 <= replication->policy.max_lag_s;
+        if (!feed->has_acknowledged)
+            continue;
         admit_if_caught_up(replication, feed);
         struct attendance *attendance = attendance_of(roll, feed->node_id);
         if (attendance == NULL)
