@@ -166,10 +166,12 @@ void sketch_write(const struct registers *registers, struct buffer *out) {
 static double sigma(double share) {
     double sum = share;
     double weight = 1;
-    for (double before = -1; sum != before; weight *= 2) {
+    double before = -1;
+    while (sum != before) {
         before = sum;
         share *= share;
         sum += share * weight;
+        weight *= 2;
     }
     return sum;
 }
@@ -177,7 +179,8 @@ static double sigma(double share) {
 static double tau(double share) {
     double sum = 1 - share;
     double weight = 1;
-    for (double before = -1; share > 0 && sum != before;) {
+    double before = -1;
+    while (share > 0 && sum != before) {
         before = sum;
         share = sqrt(share);
         weight /= 2;

@@ -111,35 +111,44 @@ static bool refuses_for_disk(const struct call *call, enum command_flags flags) 
     return true;
 }
 
-/* Writes the error if it does. */
+static inline bool refuses_if(const struct call *call, bool condition, const char *error) {
+    if (UNLIKELY(condition))
+        reply_error(call->reply, "%s", error);
+    return condition;
+}
+
+static bool refuses_arity(const struct call *call) {
+    if (command_takes(call->command, call->argc))
+        return false;
+    reply_arity_error(call->reply, call->command);
+    return true;
+}
+
+static bool refuses_subscriber(const struct call *call, enum command_flags flags) {
+    if (call->client->subscriber == NULL || call->reply->protocol != RESP2 || (flags & COMMAND_SUBSCRIBED))
+        return false;
+    reply_error(call->reply,
+                "ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are "
+                "allowed in this context",
+                call->command->name);
+    return true;
+}
+
+/* Writes the error if it does. The order is Redis's. */
 static bool refuses(const struct call *call, enum command_flags flags) {
     const struct client *client = call->client;
-    if (UNLIKELY(!command_takes(call->command, call->argc)))
-        reply_arity_error(call->reply, call->command);
-    else if (UNLIKELY(connection_needs_password(client->connection)) &&
-             !(call->command->flags & COMMAND_NO_AUTH))
-        reply_error(call->reply, "NOAUTH Authentication required.");
-    else if (UNLIKELY(!client->user->is_unrestricted) && acl_refuses(call))
-        return true;
-    else if (UNLIKELY(client->transaction != NULL) && (call->command->flags & COMMAND_NO_MULTI))
-        reply_error(call->reply, "ERR Command not allowed inside a transaction");
-    else if (UNLIKELY(client->server->is_standing_in) && scripts_refuse_as_busy(call))
-        return true;
-    else if (UNLIKELY(awaits_data(client->server, call->command)))
-        reply_error(call->reply, "LOADING Redis is loading the dataset in memory");
-    else if (UNLIKELY(refuses_for_role(call, flags) || refuses_for_disk(call, flags) ||
-                      refuses_for_memory(call, flags)))
-        return true;
-    else if (UNLIKELY(client->subscriber != NULL) && client->reply.protocol == RESP2 &&
-             !(flags & COMMAND_SUBSCRIBED))
-        reply_error(
-            call->reply,
-            "ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are "
-            "allowed in this context",
-            call->command->name);
-    else
-        return false;
-    return true;
+    enum command_flags own_flags = call->command->flags;
+    return UNLIKELY(refuses_arity(call)) ||
+           refuses_if(call, connection_needs_password(client->connection) && !(own_flags & COMMAND_NO_AUTH),
+                      "NOAUTH Authentication required.") ||
+           (UNLIKELY(!client->user->is_unrestricted) && acl_refuses(call)) ||
+           refuses_if(call, client->transaction != NULL && (own_flags & COMMAND_NO_MULTI),
+                      "ERR Command not allowed inside a transaction") ||
+           (UNLIKELY(client->server->is_standing_in) && scripts_refuse_as_busy(call)) ||
+           refuses_if(call, awaits_data(client->server, call->command),
+                      "LOADING Redis is loading the dataset in memory") ||
+           UNLIKELY(refuses_for_role(call, flags) || refuses_for_disk(call, flags) ||
+                    refuses_for_memory(call, flags) || refuses_subscriber(call, flags));
 }
 
 /* Rewrites the error at the mark as the reason why the transaction is over. */

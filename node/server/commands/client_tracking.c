@@ -76,7 +76,7 @@ static bool check_mode(struct call *call, const struct request *request) {
 }
 
 static bool check_apart(struct call *call, struct bytes prefix, struct bytes other, const char *origin) {
-    if (!bytes_start_with(prefix, other) && !bytes_start_with(other, prefix))
+    if (memcmp(prefix.data, other.data, prefix.size < other.size ? prefix.size : other.size) != 0)
         return true;
     reply_error(
         call->reply,

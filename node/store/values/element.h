@@ -18,8 +18,8 @@ enum { ELEMENT_MAX_HEAD_BYTES = 9 };
 struct encoded_element {
     /* The head is two numbers, not bytes in memory, so that it stays in registers. */
     unsigned first_byte, head_size; /* A size of 0 stands for no element, and writes nothing. */
-    uint64_t more_bytes; /* Low byte first. */
-    struct bytes body;   /* Empty for an integer. */
+    uint64_t more_bytes;            /* Low byte first. */
+    struct bytes body;              /* Empty for an integer. */
 };
 
 /* A string that has been read. Its text may point into its own digits, so it is not to be copied. */
