@@ -219,6 +219,7 @@ static void push_more_than_a_piece(struct trial *trial) {
 static void pushes_cannot_outrun_a_snapshot(void **state) {
     (void)state;
     struct trial *trial = trial_create(1);
+    push(trial, 1000, 3000, false); /* Too much for one piece, however much has been written. */
     assert_in_range(assert_snapshot_is_true(trial, push_more_than_a_piece), 2, 8);
     trial_destroy(trial);
 }
