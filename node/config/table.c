@@ -141,9 +141,9 @@ static const struct setting table[] = {
     IMMUTABLE("dbfilename", dbfilename, text, "dump.rdb",
         "Redis's snapshot. A node without data imports it."),
     IMMUTABLE("appenddirname", appenddirname, text, "appendonlydir",
-        "Redis's log folder. lapse does not start empty beside it."),
+        "Redis's log folder. A node without data does not start beside it."),
     IMMUTABLE("appendfilename", appendfilename, text, "appendonly.aof",
-        "Redis's log file. lapse does not start empty beside it."),
+        "Redis's log file. A node without data does not start beside it."),
 
     IMMUTABLE("replicaof", replicaof, primary, "",
         "Host and port of the primary. The REPLICAOF command changes it.", .alias = "slaveof"),
