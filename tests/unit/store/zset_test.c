@@ -42,7 +42,8 @@ static struct model *model_create(uint64_t seed, size_t member_count) {
     for (size_t i = 0; i < member_count; i++) {
         char *text = model->members[i].text;
         int width = i % 16 == 15 ? 250 + (int)below(model, 10) : 0;
-        snprintf(text, MAX_NAME_BYTES, "%s%*.0zu", i % 2 == 1 ? "m" : "", width, i);
+        int size = snprintf(text, MAX_NAME_BYTES, "%s%*.0zu", i % 2 == 1 ? "m" : "", width, i);
+        assert_true(size < MAX_NAME_BYTES);
         model->members[i].name = bytes_from_text(text);
     }
     return model;
