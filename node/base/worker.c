@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <pthread.h>
+#include <signal.h>
 
 #include "node/base/buffer.h"
 #include "node/base/memory.h"
@@ -47,7 +48,13 @@ static void *work(void *argument) {
 struct worker *worker_create(const char *name) {
     struct worker *worker = memory_allocate(sizeof *worker);
     *worker = (struct worker){.mutex = PTHREAD_MUTEX_INITIALIZER, .stirred = PTHREAD_COND_INITIALIZER};
+    /* It outlives the event loops, whose signal handlers must not be running on it when they go. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
     int failure = pthread_create(&worker->thread, NULL, work, worker);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     assert(failure == 0);
     pthread_setname_np(worker->thread, name);
     return worker;

@@ -72,7 +72,9 @@ static void close_snapshot(void *server, void *snapshot) {
 
 static void *open_copy(void *server, uint64_t group_time_us) {
     struct copy *copy = memory_allocate(sizeof *copy);
+    server_lock(server, LOCK_SHARED); /* CONFIG SET changes the options that it takes over. */
     *copy = (struct copy){store_create_staged(store_of(server)), group_time_us / 1000};
+    server_unlock(server, LOCK_SHARED);
     return copy;
 }
 
