@@ -119,3 +119,8 @@ def test_a_replica_needs_a_user_that_may_psync(start_node, default):
     wait_for(lambda: "may not run psync" in replica.log(), "a refusal")
     replica.restart(masteruser="peer")
     wait_for(lambda: replica.info()["master_link_status"] == "up", "the link")
+
+
+def test_a_selector_that_would_not_read_back_is_refused(node):
+    assert node.call("ACL", "SETUSER", "p", "(~job(1) +get)").text.endswith("Syntax error")
+    assert node.call("ACL", "USERS") == [b"default"]

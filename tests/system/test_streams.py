@@ -150,3 +150,11 @@ def test_groups_are_the_same_after_a_snapshot_a_crash_and_a_failover(start_group
     sync(heir, old, other)
     assert [describe(node) for node in (heir, old, other)] == [expected] * 3
     assert heir.call(*READ_GROUP) == news(*ids[200:])
+
+
+def test_the_count_of_added_entries_stops_at_the_largest_integer(node):
+    node.call("XADD", "s", 1, "f", "v")
+    node.call("XSETID", "s", 1, "ENTRIESADDED", 2**63 - 1)
+    node.call("XADD", "s", 2, "f", "v")
+    assert node.call("RESTORE", "twin", 0, node.call("DUMP", "s")) == "OK"
+    assert node.connect(protocol=3).call("XINFO", "STREAM", "twin")[b"entries-added"] == 2**63 - 1

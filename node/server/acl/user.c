@@ -121,6 +121,8 @@ static const char *apply_selector_rule(struct user *user, const struct rule_cont
     for (const char *word = rule.data + 1; problem == NULL && word < end;) {
         const char *space = memchr(word, ' ', (size_t)(end - word));
         size_t size = (size_t)((space != NULL ? space : end) - word);
+        if (size > 0 && word[size - 1] == ')')
+            return "Syntax error"; /* Once saved, it would read back as the end of the selector. */
         if (size > 0)
             problem = selector_apply(selector, context->table, (struct bytes){word, size});
         word += size + 1;

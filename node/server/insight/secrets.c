@@ -1,9 +1,10 @@
 #include "node/server/insight/secrets.h"
 
 static bool names_secret_setting(struct bytes word) {
-    static const char *const names[] = {"requirepass", "masterauth",        "primaryauth",
-                                        "masteruser",  "tls-key-file-pass", "tls-client-key-file-pass",
-                                        "primaryuser"};
+    static const char *const names[] = {"requirepass",       "masterauth",
+                                        "primaryauth",       "masteruser",
+                                        "tls-key-file-pass", "tls-client-key-file-pass",
+                                        "primaryuser",       "user"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (bytes_is_word(word, names[i]))
             return true;

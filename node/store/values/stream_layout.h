@@ -63,6 +63,6 @@ static inline struct stream_item stream_change_item(const struct change *change)
 static inline void stream_state_note_add(struct stream_state *state, struct stream_id id) {
     if (stream_id_is_before(state->last_id, id)) {
         state->last_id = id;
-        state->added_count++;
+        state->added_count += state->added_count < INT64_MAX;
     }
 }
