@@ -71,6 +71,7 @@ struct server_statistics server_statistics(const struct server *server) {
         .commands_per_second = upkeep_commands_per_second(server->upkeep),
         .keyspace_hits = total(server, COUNT_HITS),
         .keyspace_misses = total(server, COUNT_MISSES),
+        .hidden_reads = total(server, COUNT_HIDDEN_READS),
         .input_bytes = total(server, COUNT_INPUT_BYTES),
         .output_bytes = total(server, COUNT_OUTPUT_BYTES),
         .input_limit_disconnections = total(server, COUNT_INPUT_LIMIT_DISCONNECTIONS),

@@ -17,6 +17,7 @@
 #include "node/server/tracking/tracking.h"
 #include "node/server/waiting.h"
 #include "node/server/watches.h"
+#include "node/store/overdue.h"
 #include "replication/group.h"
 #include "replication/status.h"
 
@@ -187,6 +188,9 @@ static void write_persistence(struct report *report) {
 static void write_expiry(struct report *report) {
     const struct store_statistics *statistics = store_statistics(report->server->store);
     count_field(report, "expired_keys", statistics->expired_keys);
+    count_field(report, "expired_lazy_keys", statistics->expired_here[EXPIRED_LAZILY]);
+    count_field(report, "expired_active_keys", statistics->expired_here[EXPIRED_ACTIVELY]);
+    count_field(report, "overdue_keys", overdue_count(report->server->store, report->now_ms));
     count_field(report, "expired_subkeys", statistics->expired_fields);
     count_field(report, "expiry_lag_p50_ms", histogram_percentile(&statistics->expiry_lag_ms, 50));
     count_field(report, "expiry_lag_p99_ms", histogram_percentile(&statistics->expiry_lag_ms, 99));
@@ -214,6 +218,7 @@ static void write_stats(struct report *report) {
     count_field(report, "evicted_clients", statistics.evicted_clients);
     count_field(report, "keyspace_hits", statistics.keyspace_hits);
     count_field(report, "keyspace_misses", statistics.keyspace_misses);
+    count_field(report, "hidden_reads", statistics.hidden_reads);
     count_field(report, "pubsub_channels", pubsub_count(server->pubsub, SUBSCRIBED_CHANNEL));
     count_field(report, "pubsub_patterns", pubsub_count(server->pubsub, SUBSCRIBED_PATTERN));
     count_field(report, "pubsubshard_channels", pubsub_count(server->pubsub, SUBSCRIBED_SHARD));

@@ -22,7 +22,7 @@ struct server_statistics {
     uint64_t connections, rejected_connections;
     uint64_t commands, error_replies;
     uint64_t commands_per_second; /* Of late. */
-    uint64_t keyspace_hits, keyspace_misses;
+    uint64_t keyspace_hits, keyspace_misses, hidden_reads;
     uint64_t input_bytes, output_bytes;
     uint64_t input_limit_disconnections, output_limit_disconnections, evicted_clients;
 };

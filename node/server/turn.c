@@ -186,7 +186,8 @@ bool turn_escalate(struct turn *turn) {
 static void publish_hits(struct turn *turn) {
     loop_count(turn->loop, COUNT_HITS, turn->keyspace.hits);
     loop_count(turn->loop, COUNT_MISSES, turn->keyspace.misses);
-    turn->keyspace.hits = turn->keyspace.misses = 0;
+    loop_count(turn->loop, COUNT_HIDDEN_READS, turn->keyspace.hidden_reads);
+    turn->keyspace.hits = turn->keyspace.misses = turn->keyspace.hidden_reads = 0;
 }
 
 static void run_request(struct turn *turn, const struct request *request, struct call *call) {

@@ -16,7 +16,8 @@ static void delete_key(struct store *store, struct key *key, enum cause cause, u
     store_apply(store, &change, key, now_ms);
 }
 
-void expire_key(struct store *store, struct key *key, uint64_t now_ms) {
+void expire_key(struct store *store, struct key *key, enum expiry_way way, uint64_t now_ms) {
+    store_statistics(store)->expired_here[way]++;
     delete_key(store, key, CAUSE_EXPIRED, now_ms);
 }
 
@@ -46,7 +47,7 @@ static size_t expire_fields(struct store *store, struct key *key, uint64_t now_m
 
 void expire_met(struct store *store, struct key *key, uint64_t now_ms) {
     if (deadline_is_due(key->entry->deadline_ms, now_ms))
-        expire_key(store, key, now_ms);
+        expire_key(store, key, EXPIRED_LAZILY, now_ms);
     else if (hash_is_due(key->entry, now_ms))
         delete_key(store, key, CAUSE_HEXPIRED_ALL, now_ms);
     else
@@ -79,7 +80,7 @@ static void expire_entries(struct pass *pass, void *const *entries, size_t count
         struct bytes name = entry_key(entries[i]);
         struct key key = {name, store_hash(pass->store, name), pass->db, entries[i]};
         if (deadline_is_due(key.entry->deadline_ms, pass->now_ms))
-            expire_key(pass->store, &key, pass->now_ms);
+            expire_key(pass->store, &key, EXPIRED_ACTIVELY, pass->now_ms);
         else if (pass->field_count < ENOUGH_FIELDS)
             work_on_hash(pass, &key);
         if (key.entry != NULL) {

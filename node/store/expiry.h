@@ -5,7 +5,7 @@
 #include "node/store/store.h"
 
 /* The one way in which a key expires, lazily or actively. */
-void expire_key(struct store *store, struct key *key, uint64_t now_ms);
+void expire_key(struct store *store, struct key *key, enum expiry_way way, uint64_t now_ms);
 
 /* For a key in which a command has met something due. Deletes the key if it is due, or all its fields are.
  * Otherwise deletes due fields, of which a large hash may keep some. */

@@ -51,8 +51,10 @@ static void hide_due(struct keyspace *keyspace, struct key *key, enum find_flags
         expire_met(keyspace->store, key, keyspace->now_ms);
     } else {
         meet_due(keyspace, key->db, key->entry);
-        if (entry_is_due(key->entry, keyspace->now_ms))
+        if (entry_is_due(key->entry, keyspace->now_ms)) {
             key->entry = NULL;
+            keyspace->hidden_reads += (flags & FIND_COUNTED) != 0;
+        }
     }
 }
 
@@ -156,7 +158,7 @@ void keyspace_set_string(struct keyspace *keyspace, struct key *key, struct byte
                                      .value = value,
                                      .number = is_over ? keyspace->now_ms : deadline_ms});
     if (is_over)
-        expire_key(keyspace->store, key, keyspace->now_ms);
+        expire_key(keyspace->store, key, EXPIRED_LAZILY, keyspace->now_ms);
 }
 
 void keyspace_write_range(struct keyspace *keyspace, struct key *key, size_t offset, struct bytes value,
@@ -169,7 +171,7 @@ void keyspace_write_range(struct keyspace *keyspace, struct key *key, size_t off
 
 void keyspace_set_deadline(struct keyspace *keyspace, struct key *key, uint64_t deadline_ms) {
     if (deadline_ms <= keyspace->now_ms) {
-        expire_key(keyspace->store, key, keyspace->now_ms);
+        expire_key(keyspace->store, key, EXPIRED_LAZILY, keyspace->now_ms);
         return;
     }
     enum cause cause = deadline_ms == DEADLINE_NONE ? CAUSE_PERSIST : CAUSE_EXPIRE;

@@ -14,6 +14,7 @@ struct keyspace {
     bool touches;    /* Whether lookups count as accesses. */
     struct random random;
     uint64_t hits, misses;
+    uint64_t hidden_reads; /* The misses at which a due key was hidden. */
     /* While it is not 0, lookups raise it to the mark of their key: see recency.h. */
     uint64_t seen_mark;
 

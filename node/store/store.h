@@ -38,9 +38,13 @@ struct store_options {
     struct store_observer observer; /* Its callbacks may be NULL. */
 };
 
+/* By a command, or by a search for due keys. */
+enum expiry_way { EXPIRED_LAZILY, EXPIRED_ACTIVELY, EXPIRY_WAY_COUNT };
+
 struct store_statistics {
     uint64_t expired_fields, expired_keys, evicted_keys;
-    struct histogram expiry_lag_ms; /* From a deadline to its deletion here. */
+    uint64_t expired_here[EXPIRY_WAY_COUNT]; /* Leaves out the expiries that were replayed. */
+    struct histogram expiry_lag_ms;          /* From a deadline to its deletion here. */
 };
 
 struct database_summary {

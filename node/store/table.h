@@ -74,6 +74,9 @@ void table_tighten(struct table *table, const void *item, uint64_t hash, uint64_
 size_t table_count_due(const struct table *table, uint64_t now_ms);
 /* The earliest deadline that is not due, under the same condition and in about the same time. */
 uint64_t table_next_deadline(const struct table *table, uint64_t now_ms);
+/* Counts the due items of any table, in time proportional to effort. That is exact if fewer buckets and
+ * segments than that have due bounds, and is otherwise estimated from as many buckets. */
+size_t table_estimate_due(const struct table *table, uint64_t now_ms, size_t effort);
 /* No item's deadline is earlier than this. DEADLINE_NONE means that none has one. */
 uint64_t table_earliest(const struct table *table);
 

@@ -113,6 +113,7 @@ uint64_t table_earliest(const struct table *table) {
 struct census {
     uint64_t now_ms, next_ms;
     size_t due_count;
+    size_t steps_left; /* Each is a segment or a bucket. At 0 the census is given up. */
 };
 
 static bool is_due_or_noted(struct census *census, uint64_t bound_ms) {
@@ -123,22 +124,29 @@ static bool is_due_or_noted(struct census *census, uint64_t bound_ms) {
     return false;
 }
 
+static void survey_bucket(const struct table *table, const struct bucket *bucket, struct census *census) {
+    bucket_prefetch_items(bucket);
+    for (slot_set slots = bucket_slots_used(bucket); slots != 0; slots = slots_rest(slots))
+        census->due_count +=
+            is_due_or_noted(census, item_bound_ms(table, bucket_item(bucket, slots_first(slots))));
+}
+
 static void survey_segment(const struct table *table, const struct segment *segment, struct census *census) {
-    for (unsigned i = 0; i < segment->bucket_count; i++) {
+    census->steps_left--;
+    for (unsigned i = 0; i < segment->bucket_count && census->steps_left > 0; i++) {
         const struct bucket *bucket = &segment->buckets[i];
         if (!is_due_or_noted(census, segment->group_bounds_ms[i / GROUP_BUCKETS]) ||
             !is_due_or_noted(census, bucket->bound_ms))
             continue;
-        for (slot_set slots = bucket_slots_used(bucket); slots != 0; slots = slots_rest(slots))
-            census->due_count +=
-                is_due_or_noted(census, item_bound_ms(table, bucket_item(bucket, slots_first(slots))));
+        census->steps_left--;
+        survey_bucket(table, bucket, census);
     }
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than the heap.
 static void survey_under(const struct table *table, size_t node_index, struct census *census) {
     const struct heap_node *nodes = segment_heap_nodes(&table->heap);
-    if (node_index >= segment_heap_count(&table->heap) ||
+    if (node_index >= segment_heap_count(&table->heap) || census->steps_left == 0 ||
         !is_due_or_noted(census, nodes[node_index].bound_ms))
         return;
     survey_segment(table, nodes[node_index].segment, census);
@@ -146,19 +154,43 @@ static void survey_under(const struct table *table, size_t node_index, struct ce
         survey_under(table, node_index * HEAP_FAN_OUT + child, census);
 }
 
-static struct census survey(const struct table *table, uint64_t now_ms) {
-    struct census census = {.now_ms = now_ms, .next_ms = BOUND_NONE};
+static struct census survey(const struct table *table, uint64_t now_ms, size_t max_steps) {
+    struct census census = {.now_ms = now_ms, .next_ms = BOUND_NONE, .steps_left = max_steps};
     survey_under(table, 0, &census);
     return census;
 }
 
 size_t table_count_due(const struct table *table, uint64_t now_ms) {
-    return survey(table, now_ms).due_count;
+    return survey(table, now_ms, SIZE_MAX).due_count;
 }
 
 uint64_t table_next_deadline(const struct table *table, uint64_t now_ms) {
-    uint64_t next_ms = survey(table, now_ms).next_ms;
+    uint64_t next_ms = survey(table, now_ms, SIZE_MAX).next_ms;
     return next_ms == BOUND_NONE ? DEADLINE_NONE : next_ms;
+}
+
+/* The samples are spread evenly through the heap, and so over early and late segments alike. */
+static size_t sample_due(const struct table *table, uint64_t now_ms, size_t sample_count) {
+    assert(sample_count > 0);
+    const struct heap_node *nodes = segment_heap_nodes(&table->heap);
+    size_t segment_count = segment_heap_count(&table->heap), weighted_count = 0;
+    for (size_t i = 0; i < sample_count; i++) {
+        const struct heap_node *node = &nodes[(2 * i + 1) * segment_count / (2 * sample_count)];
+        if (!deadline_is_due(node->bound_ms, now_ms))
+            continue;
+        struct census census = {.now_ms = now_ms};
+        survey_bucket(table, &node->segment->buckets[i % node->segment->bucket_count], &census);
+        weighted_count += census.due_count * node->segment->bucket_count;
+    }
+    return weighted_count * segment_count / sample_count;
+}
+
+size_t table_estimate_due(const struct table *table, uint64_t now_ms, size_t effort) {
+    struct census census = survey(table, now_ms, effort);
+    if (census.steps_left > 0)
+        return census.due_count;
+    size_t estimate = sample_due(table, now_ms, effort);
+    return estimate < census.due_count ? census.due_count : estimate < table->count ? estimate : table->count;
 }
 
 /* Stores the bucket's due items, and makes its bound exact for the rest. */

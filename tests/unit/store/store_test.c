@@ -2,6 +2,7 @@
 
 #include "node/base/memory.h"
 #include "node/store/expiry.h"
+#include "node/store/overdue.h"
 #include "node/store/replay.h"
 #include "node/store/snapshot.h"
 #include "tests/unit/store/stores.h"
@@ -62,6 +63,28 @@ static void a_node_that_may_not_expire_only_hides(void **state) {
     assert_null(keyspace_random(&subject->keyspace));
     keyspace_expire_met(&subject->keyspace);
     assert_int_equal(stored(subject), 1000);
+}
+
+static void a_few_overdue_keys_are_counted_exactly(void **state) {
+    struct test_store *subject = *state;
+    fill(subject, "live", 20000, TEST_START_MS + 1);
+    for (subject->keyspace.db = 0; subject->keyspace.db < 2; subject->keyspace.db++)
+        fill(subject, "due", 100, TEST_START_MS);
+    assert_int_equal(overdue_count(subject->store, TEST_START_MS), 0);
+    assert_int_equal(overdue_count(subject->store, TEST_START_MS + 1), 200);
+}
+
+static void an_avalanche_is_estimated_while_it_is_worked_off(void **state) {
+    enum { LIVE = 50000, DUE = 150000, TOLERANCE = DUE / 20 };
+    struct test_store *subject = *state;
+    fill(subject, "live", LIVE, DEADLINE_NONE);
+    fill(subject, "due", DUE, TEST_START_MS);
+    for (size_t left = DUE; left > 0; left = stored(subject) - LIVE) {
+        assert_in_range(overdue_count(subject->store, TEST_START_MS + 1) + TOLERANCE, left,
+                        left + 2 * (size_t)TOLERANCE);
+        expire_earliest(subject->store, TEST_START_MS + 1);
+    }
+    assert_int_equal(overdue_count(subject->store, TEST_START_MS + 1), 0);
 }
 
 static void a_random_key_is_found_among_many_that_are_due(void **state) {
@@ -193,6 +216,8 @@ int main(void) {
         TEST(a_key_lives_through_the_millisecond_of_its_deadline),
         TEST(a_read_leaves_the_deletion_for_afterwards),
         TEST(a_node_that_may_not_expire_only_hides),
+        TEST(a_few_overdue_keys_are_counted_exactly),
+        TEST(an_avalanche_is_estimated_while_it_is_worked_off),
         TEST(a_random_key_is_found_among_many_that_are_due),
         TEST(the_farthest_deadline_survives_any_wall_offset),
         TEST(sampling_goes_on_only_while_many_keys_are_due),
