@@ -90,7 +90,7 @@ struct settings {
     int64_t tracking_table_max_keys;
     int64_t maxclients, proto_max_bulk_len, client_query_buffer_limit;
     int64_t maxmemory_clients;         /* In bytes; 0 means no limit. */
-    int64_t maxmemory_clients_percent; /* Of physical memory, if it was given that way; else 0. */
+    int64_t maxmemory_clients_percent; /* Of the memory cap, if it was given that way; else 0. */
     struct output_limit client_output_buffer_limit[CLIENT_CLASS_COUNT];
 
     int64_t maxmemory; /* In bytes; 0 means no limit. */

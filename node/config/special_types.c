@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <sched.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "node/base/integer.h"
+#include "node/base/memory_cap.h"
 #include "node/config/types.h"
 #include "node/config/word_list.h"
 
@@ -93,7 +93,7 @@ static bool parse_client_memory(const struct setting *setting, struct settings *
         integer_parse((struct bytes){text.data, text.size - 1}, &percent) && percent >= 0) {
         if (percent > 100)
             return refuse(why, "percentage argument must be less or equal to 100");
-        bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) * percent / 100;
+        bytes = (int64_t)memory_cap_bytes("") * percent / 100;
     } else if (!parse_byte_count(text, &bytes)) {
         return refuse(why, "argument must be a memory or percent value");
     }

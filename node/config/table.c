@@ -99,7 +99,7 @@ static const struct setting table[] = {
         "normal 1gb 0 0 pubsub 32mb 8mb 60",
         "Unsent replies per client: class, hard limit, soft limit, seconds; 0 for no limit."),
     LIVE("maxmemory-clients", maxmemory_clients, client_memory, "25%",
-        "Buffers of all clients together, in bytes or percent of physical memory; 0 for no limit."),
+        "Buffers of all clients together, in bytes or percent of the memory cap; 0 for no limit."),
 
     LIVE("maxmemory", maxmemory, memory, "0",
         "Memory that the data may take; 0 for no limit.", RANGE(0, INT64_MAX)),

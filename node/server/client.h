@@ -102,6 +102,9 @@ void client_drop_state(struct client *client);
 struct client_buffers {
     size_t input_bytes, output_bytes; /* Waiting, as of the end of its last turn. */
     size_t memory_bytes;
+    /* By steady_ms(), when a request or reply that is under way last moved. 0 if there is none, and
+     * UINT64_MAX if it is the node that holds a reply back. */
+    uint64_t stalled_ms;
 };
 
 /* From any thread, under the lock held in either way. */

@@ -2,14 +2,17 @@
 
 #include <sys/resource.h>
 
-enum { RESERVED_FILES = 32, FILES_PER_LOOP = 4 };
+#include "replication/status.h"
+
+/* A member has one link to this node, and gets another from it during a takeover. */
+enum { OWN_FILES = 32, LINK_FILES = 2 * MAX_MEMBERS, FILES_PER_LOOP = 4 };
 
 static size_t limit_or_none(int64_t setting) {
     return setting > 0 ? (size_t)setting : SIZE_MAX;
 }
 
 static size_t make_room_for_clients(const struct settings *settings) {
-    size_t reserved = RESERVED_FILES + (size_t)settings->io_threads * FILES_PER_LOOP;
+    size_t reserved = OWN_FILES + LINK_FILES + SPARE_SOCKETS + (size_t)settings->io_threads * FILES_PER_LOOP;
     size_t wanted = (size_t)settings->maxclients + reserved;
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);

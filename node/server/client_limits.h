@@ -7,6 +7,9 @@
 
 #include "node/config/settings.h"
 
+/* Beyond maxclients, so many connections get a moment to show that they are peers. */
+enum { SPARE_SOCKETS = 32 };
+
 /* SIZE_MAX means no limit. */
 struct client_limits {
     _Atomic bool requires_password, is_protected;
@@ -19,7 +22,9 @@ struct client_limits {
     _Atomic size_t max_total_bytes;
 
     /* Kept by the connections. */
+    _Atomic size_t socket_count; /* From the moment of accepting. */
     _Atomic size_t total_bytes, holder_count;
+    _Atomic bool awaits_trim;
 };
 
 /* Raises the process's limit of open files to fit maxclients. Returns how many clients do fit. */

@@ -62,28 +62,42 @@ static void on_event(evutil_socket_t socket, short what, void *argument) {
     connection_schedule(connection);
 }
 
-static bool enrol(struct server *server, struct client *client) {
+static void enrol(struct server *server, struct connection *connection) {
+    struct client *client = &connection->client;
     pthread_mutex_lock(&server->clients_mutex);
-    bool has_room = server->client_count < server->limits->max_clients;
-    if (has_room) {
-        client->id = ++server->last_client_id;
-        acl_log_out(client);
-        TAILQ_INSERT_TAIL(&server->clients, client, in_server);
-        server->client_count++;
-    }
+    connection->is_spare = server->client_count >= server->limits->max_clients;
+    server->client_count += !connection->is_spare;
+    client->id = ++server->last_client_id;
+    acl_log_out(client);
+    TAILQ_INSERT_TAIL(&server->clients, client, in_server);
     pthread_mutex_unlock(&server->clients_mutex);
-    return has_room;
 }
 
-static void turn_away(struct loop *loop, int socket, bool is_on_tls_port) {
-    struct bytes refusal = BYTES("-ERR max number of clients reached\r\n");
+/* Returns the reply. */
+static struct bytes note_no_room(struct loop *loop) {
     loop_count(loop, COUNT_REJECTED_CONNECTIONS, 1);
     log_recurring(&loop->server->logger,
                   "turned a connection away: there are %zu clients (hint: raise maxclients)",
                   (size_t)loop->server->limits->max_clients);
+    return BYTES("-ERR max number of clients reached\r\n");
+}
+
+bool connection_reserve(struct loop *loop, int socket, bool is_on_tls_port) {
+    struct client_limits *limits = loop->server->limits;
+    if (limits->socket_count < limits->max_clients + SPARE_SOCKETS) {
+        limits->socket_count++;
+        return true;
+    }
+    struct bytes refusal = note_no_room(loop);
     if (!is_on_tls_port)
         send(socket, refusal.data, refusal.size, 0);
     close(socket);
+    return false;
+}
+
+void connection_turn_away(struct connection *connection) {
+    reply_raw(&connection->client.reply, note_no_room(connection->loop));
+    connection->fate = CLOSES_WHEN_SENT;
 }
 
 void connection_open(struct loop *loop, int socket, bool is_on_tls_port) {
@@ -101,18 +115,14 @@ void connection_open(struct loop *loop, int socket, bool is_on_tls_port) {
     };
     connection->is_local =
         address_describe_ends(socket, connection->client.address, connection->client.local_address);
-    if (!enrol(loop->server, &connection->client)) {
-        free(connection);
-        turn_away(loop, socket, is_on_tls_port);
-        return;
-    }
-    loop_count(loop, COUNT_CONNECTIONS, 1);
+    enrol(loop->server, connection);
+    loop_count(loop, COUNT_CONNECTIONS, !connection->is_spare);
     connection->read_event = event_new(loop->base, socket, EV_READ | EV_PERSIST, on_event, connection);
     connection->write_event = event_new(loop->base, socket, EV_WRITE, on_event, connection);
     connection->timer = evtimer_new(loop->base, on_event, connection);
     event_add(connection->read_event, NULL);
-    if (is_on_tls_port)
-        connection_schedule(connection); /* Starts the handshake's time limit. */
+    if (is_on_tls_port || connection->is_spare)
+        connection_schedule(connection); /* Starts the greeting's time limit. */
 }
 
 void client_drop_state(struct client *client) {
@@ -130,15 +140,43 @@ void client_quit(struct client *client) {
         client->connection->fate = CLOSES_WHEN_SENT;
 }
 
-static void withdraw(struct connection *connection) {
-    struct client *client = &connection->client;
-    struct server *server = client->server;
-    blocking_forget(client);
+static void delist(struct connection *connection) {
+    struct server *server = connection->client.server;
     waiting_end(connection);
-    client_drop_state(client);
-    tracking_break_redirects(client);
-    TAILQ_REMOVE(&server->clients, client, in_server);
-    server->client_count--;
+    transaction_discard(&connection->client);
+    pthread_mutex_lock(&server->clients_mutex);
+    TAILQ_REMOVE(&server->clients, &connection->client, in_server);
+    server->client_count -= !connection->is_spare;
+    pthread_mutex_unlock(&server->clients_mutex);
+}
+
+static void withdraw(struct connection *connection) {
+    blocking_forget(&connection->client);
+    client_drop_state(&connection->client);
+    tracking_break_redirects(&connection->client);
+    delist(connection);
+}
+
+/* Whether withdraw() has more to do than delist(). */
+static bool is_known_elsewhere(const struct client *client) {
+    return client->blocked != NULL || client->watcher != NULL || client->subscriber != NULL ||
+           client->tracker != NULL || client->has_had_redirects || client->is_monitor ||
+           digester_state(client->server->digester, client) != DIGESTER_IDLE;
+}
+
+/* Most clients leave under the shared lock, so that their coming and going does not hold up reads. */
+static void lock_and_withdraw(struct connection *connection) {
+    struct server *server = connection->client.server;
+    server_lock(server, LOCK_SHARED);
+    bool is_known = is_known_elsewhere(&connection->client);
+    if (!is_known)
+        delist(connection);
+    server_unlock(server, LOCK_SHARED);
+    if (!is_known)
+        return;
+    server_lock(server, LOCK_EXCLUSIVE);
+    withdraw(connection);
+    server_unlock(server, LOCK_EXCLUSIVE);
 }
 
 void connection_close(struct connection *connection) {
@@ -146,9 +184,7 @@ void connection_close(struct connection *connection) {
     struct server *server = client->server;
     connection->fate = CLOSES_NOW;
     if (!server->is_standing_in) {
-        server_lock(server, LOCK_EXCLUSIVE);
-        withdraw(connection);
-        server_unlock(server, LOCK_EXCLUSIVE);
+        lock_and_withdraw(connection);
         pushes_deliver(connection->loop);
     } else if (stand_in_defers_close(connection)) {
         return;
@@ -169,6 +205,7 @@ void connection_close(struct connection *connection) {
             tls_close(connection->tls);
         close(client->socket);
     }
+    server->limits->socket_count--;
     free(client->name);
     free(client->library);
     free(client->library_version);

@@ -37,17 +37,25 @@ struct connection {
     struct event *read_event, *write_event;
     struct event *timer; /* Puts it on the agenda. */
     bool is_on_tls_port, is_local;
+    bool is_spare;               /* It came beyond maxclients, and is turned away unless it is a peer. */
     bool is_peer;                /* Closing it hands its socket to replication. */
     uint64_t wait_ends_ms;       /* By steady_ms(), like the next. */
     uint64_t over_soft_limit_ms; /* Since when; 0 if it is not. */
     _Atomic size_t shown_input_bytes, shown_output_bytes, counted_bytes;
+    _Atomic uint64_t shown_stalled_ms;
+    _Atomic bool is_shown_as_stranger; /* It has yet to finish its handshake, or to give a password. */
 };
 
-/* Takes over an accepted socket, or turns it away if there are too many. Needs the server's lock in either
- * way. */
+/* Call on accepting, so that a flood cannot take the descriptors that the log and the links need. Returns
+ * false if it has turned the socket away and closed it. */
+bool connection_reserve(struct loop *loop, int socket, bool is_on_tls_port);
+/* Takes over a reserved socket. Needs the server's lock in either way. */
 void connection_open(struct loop *loop, int socket, bool is_on_tls_port);
 /* Frees it. Without the server's lock, and not while it is in a turn. */
 void connection_close(struct connection *connection);
+
+/* Tells a spare connection that there is no room for it, and then closes it. */
+void connection_turn_away(struct connection *connection);
 
 void connection_schedule(struct connection *connection);
 void connection_unschedule(struct connection *connection);

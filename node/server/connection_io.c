@@ -32,12 +32,24 @@ static enum tls_status write_some(struct connection *connection, const char *byt
     return plain_status(send(connection->client.socket, bytes, size, 0), TLS_WANTS_WRITE, moved);
 }
 
+/* A few bytes that are left must not keep all the memory of a large request or reply. */
+static void keep_rest(struct buffer *buffer, size_t done) {
+    if (buffer->capacity <= KEPT_BUFFER_BYTES) {
+        buffer_drop_front(buffer, done);
+        return;
+    }
+    struct buffer rest = {0};
+    buffer_append(&rest, (struct bytes){buffer->data + done, buffer->size - done});
+    buffer_release(buffer);
+    *buffer = rest;
+}
+
 /* Moves what is left to the front only when that is less work than was done, which keeps the cost linear. */
 static void reclaim_front(struct buffer *buffer, size_t *done) {
     if (*done == buffer->size)
         buffer_release(buffer);
     else if (*done >= buffer->size - *done)
-        buffer_drop_front(buffer, *done);
+        keep_rest(buffer, *done);
     else
         return;
     *done = 0;

@@ -3,6 +3,9 @@
 
 struct connection;
 
+/* A larger buffer is given up whenever its front is dropped, so no more of it is in use than it holds. */
+enum { KEPT_BUFFER_BYTES = 2 << 20 };
+
 /* Call before writing to its reply buffer. */
 void connection_limit_replies(struct connection *connection);
 /* Call after. It is cheap unless the buffer is large. */

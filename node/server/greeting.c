@@ -10,7 +10,13 @@
 #include "node/server/server.h"
 #include "replication/tls.h"
 
-enum { TLS_HANDSHAKE_RECORD = 0x16, HANDSHAKE_LIMIT_MS = 10000 };
+enum {
+    TLS_HANDSHAKE_RECORD = 0x16,
+    HANDSHAKE_LIMIT_S = 10,
+    /* A peer speaks as soon as it has connected, and the spare sockets are few. */
+    SPARE_SILENCE_LIMIT_MS = 200,
+    SPARE_HANDSHAKE_LIMIT_S = 2,
+};
 
 static void refuse(struct connection *connection, const char *reason) {
     const char *address = connection->client.address;
@@ -23,6 +29,10 @@ static void refuse(struct connection *connection, const char *reason) {
 
 static void welcome(struct connection *connection) {
     connection->is_greeted = connection->is_readable = true;
+    if (connection->is_spare) {
+        connection_turn_away(connection);
+        return;
+    }
     if (!connection->client.server->limits->is_protected || connection->is_local)
         return;
     reply_error(&connection->client.reply,
@@ -55,7 +65,7 @@ static void shake_hands(struct connection *connection) {
     } else if (status == TLS_CLOSED) {
         connection->fate = CLOSES_NOW;
     } else if (now_ms >= connection->wait_ends_ms) {
-        refuse(connection, "its handshake took over 10 s");
+        refuse(connection, "its handshake took too long");
     } else {
         connection_schedule_in(connection, connection->wait_ends_ms - now_ms);
         if (status == TLS_WANTS_WRITE)
@@ -79,8 +89,17 @@ static void start_handshake(struct connection *connection) {
     enum client_certificates certificates = server->limits->certificates;
     connection->tls = tls_accept(server->tls, connection->client.socket,
                                  connection->is_on_tls_port ? client_auth[certificates] : TLS_CLIENT_AUTH_NO);
-    connection->wait_ends_ms = steady_ms() + HANDSHAKE_LIMIT_MS;
+    uint64_t limit_s = connection->is_spare ? SPARE_HANDSHAKE_LIMIT_S : HANDSHAKE_LIMIT_S;
+    connection->wait_ends_ms = steady_ms() + limit_s * 1000;
     shake_hands(connection);
+}
+
+static void bear_with_silence(struct connection *spare) {
+    uint64_t waited_ms = steady_ms() - spare->client.created_ms;
+    if (waited_ms < SPARE_SILENCE_LIMIT_MS)
+        connection_schedule_in(spare, SPARE_SILENCE_LIMIT_MS - waited_ms);
+    else
+        welcome(spare);
 }
 
 static void peek(struct connection *connection) {
@@ -92,6 +111,8 @@ static void peek(struct connection *connection) {
         welcome(connection);
     else if (result == 0 || errno != EAGAIN)
         connection->fate = CLOSES_NOW;
+    else if (connection->is_spare)
+        bear_with_silence(connection);
 }
 
 void greet(struct connection *connection) {

@@ -76,6 +76,8 @@ static void on_accept(struct evconnlistener *source, evutil_socket_t socket, str
     (void)size;
     struct listener *listener = argument;
     struct server *server = listener->all->server;
+    if (!connection_reserve(server->loops[0], socket, listener->is_tls))
+        return;
     struct loop *loop = server->loops[listener->all->next_loop++ % server->loop_count];
     if (mailbox_post(&loop->arrivals, &(struct arrival){socket, listener->is_tls}, sizeof(struct arrival)))
         loop_post(loop, adopt, NULL);

@@ -56,10 +56,10 @@ static void measure_load(struct upkeep *upkeep, uint64_t now_ms) {
     upkeep->window_start_commands = commands;
 }
 
-static bool is_idle(const struct client *client) {
-    struct client_buffers buffers = client_buffers(client);
-    return client->waits_for == WAITS_FOR_NOTHING && client->subscriber == NULL && !client->is_monitor &&
-           buffers.input_bytes == 0 && buffers.output_bytes == 0;
+/* One that has stopped in the middle of a request or a reply is idle too. */
+static bool is_idle_since(const struct client *client, uint64_t since_ms) {
+    return client->active_ms < since_ms && client_buffers(client).stalled_ms < since_ms &&
+           client->waits_for == WAITS_FOR_NOTHING && client->subscriber == NULL && !client->is_monitor;
 }
 
 static void close_idle_clients(struct upkeep *upkeep, uint64_t now_ms) {
@@ -69,7 +69,7 @@ static void close_idle_clients(struct upkeep *upkeep, uint64_t now_ms) {
     upkeep->swept_ms = now_ms;
     struct client *client;
     TAILQ_FOREACH (client, &upkeep->server->clients, in_server)
-        if (now_ms > client->active_ms + timeout_ms && !client->killed && is_idle(client))
+        if (now_ms > timeout_ms && !client->killed && is_idle_since(client, now_ms - timeout_ms))
             client_kill(client);
 }
 

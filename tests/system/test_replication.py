@@ -82,11 +82,6 @@ def test_a_full_sync_that_keeps_failing_is_tried_ever_more_rarely(node, start_no
     assert time.monotonic() - started > 1.5
 
 
-def test_a_primary_with_no_room_for_clients_is_named_as_a_cause(node, start_node):
-    node.call("CONFIG", "SET", "maxclients", 1)
-    follow(start_node, node).wait_for_log("maxclients")
-
-
 def test_a_wrong_password_is_named_on_both_ends_and_can_be_mended(start_node):
     primary = start_node(requirepass="right")
     replica = follow(start_node, primary, masterauth="wrong")
