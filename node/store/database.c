@@ -42,9 +42,15 @@ struct database_summary database_summarize(const struct database *database, uint
     return summary;
 }
 
+bool database_is_all_due(const struct database *database, uint64_t now_ms) {
+    return database->timed_count == table_count(database->table) &&
+           deadline_is_due(database->latest_ms, now_ms);
+}
+
 static void count_deadline(struct database *database, const struct entry *entry) {
     if (entry_has_deadline(entry)) {
-        database->timed_count++;
+        if (database->timed_count++ == 0 || entry->deadline_ms > database->latest_ms)
+            database->latest_ms = entry->deadline_ms;
         database->deadline_sum_ms += entry->deadline_ms;
     }
 }

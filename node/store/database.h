@@ -11,6 +11,7 @@ struct database {
     size_t entry_bytes; /* The store keeps these two. */
     size_t bytes;       /* Of the entries and the table. */
     unsigned __int128 deadline_sum_ms;
+    uint64_t latest_ms; /* No key's deadline is later, while any has one. */
 };
 
 /* Borrowed. Only store_apply() adds, removes or changes its entries. */
@@ -20,6 +21,8 @@ struct database database_create(const struct hasher *hasher, unsigned db);
 /* Frees the entries in the background. */
 void database_release(struct database *database, struct worker *reclaimer);
 struct database_summary database_summarize(const struct database *database, uint64_t now_ms);
+/* Whether every key is known to be due. False does not mean that one is live. */
+bool database_is_all_due(const struct database *database, uint64_t now_ms);
 
 /* The key is absent. Takes over the entry, and updates the key. */
 void database_insert(struct database *database, struct key *key, struct entry *entry);

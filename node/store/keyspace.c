@@ -119,7 +119,10 @@ static void consider(void *context, const struct entry *entry) {
 /* Draws among a run of keys, since the first after a random position would favour those after long gaps. */
 const struct entry *keyspace_random(struct keyspace *keyspace) {
     struct draw draw = {.random = &keyspace->random};
-    size_t key_count = table_count(store_database(keyspace->store, keyspace->db)->table);
+    const struct database *database = store_database(keyspace->store, keyspace->db);
+    size_t key_count = table_count(database->table);
+    if (key_count > RANDOM_CANDIDATES && database_is_all_due(database, keyspace->now_ms))
+        return NULL;
     uint32_t start = key_count <= RANDOM_CANDIDATES ? 0 : (uint32_t)random_next(&keyspace->random);
     uint32_t cursor = start;
     bool has_wrapped = false;
