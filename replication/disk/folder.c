@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,6 +16,8 @@
 
 #define SEGMENT_PREFIX "log-"
 #define LOCK_NAME "lock"
+
+enum { WRITEBACK_BYTES = 8 << 20 };
 
 static const char *const draft_names[] = {
     [FILE_STATE] = "draft-state", [FILE_SNAPSHOT] = "draft-snapshot", [FILE_TAIL] = "draft-tail"};
@@ -161,9 +164,24 @@ bool draft_open(struct draft *draft, const struct folder *folder, const struct l
     return draft->file >= 0;
 }
 
+/* Waits until the last stretch is on its disk, and sends this one after it. Left to the final sync, a whole
+ * snapshot would go at once, and the log's syncs would queue behind it. A failure is told only once. */
+static bool write_back(struct draft *draft) {
+    draft->dirty_bytes = 0;
+    return sync_file_range(draft->file, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) == 0 ||
+           folder_fail(draft->folder, "sync", draft->name, draft->problem);
+}
+
 bool draft_write(struct draft *draft, const void *bytes, size_t size) {
-    return file_write(draft->file, bytes, size) ||
-           folder_fail(draft->folder, "write", draft->name, draft->problem);
+    for (size_t done = 0, run; done < size; done += run) {
+        run = MIN(size - done, WRITEBACK_BYTES - draft->dirty_bytes);
+        if (!file_write(draft->file, (const uint8_t *)bytes + done, run))
+            return folder_fail(draft->folder, "write", draft->name, draft->problem);
+        draft->dirty_bytes += run;
+        if (draft->dirty_bytes == WRITEBACK_BYTES && !write_back(draft))
+            return false;
+    }
+    return true;
 }
 
 bool draft_publish(struct draft *draft, const char *name) {

@@ -63,6 +63,7 @@ struct draft {
     struct problem *problem;
     const char *name;
     int file;
+    size_t dirty_bytes; /* Written, and not yet sent on to the disk. */
     bool is_published;
 };
 

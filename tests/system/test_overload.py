@@ -108,3 +108,15 @@ def test_names_that_collide_under_the_published_hash_are_held_like_any_others(no
     pairs = [word for name in names for word in (name, 1)]
     commands = [("MSET", *pairs), ("HSET", "h", *pairs), ("SADD", "s", *names), ("ZADD", "z", *pairs[::-1])]
     assert node.pipeline([*commands, ("DBSIZE",)]) == ["OK", 2000, 2000, 2000, 2003]
+
+
+def test_a_snapshot_goes_to_the_disk_as_it_is_written(start_node):
+    node = start_node(faulty=True, appendonly="no")
+    node.call("SETRANGE", "k", 20 * MEGABYTE, "v")
+    node.call("SAVE")
+    with node.disk.fault("holds_syncs"):
+        node.call("BGSAVE")
+        draft = node.folder / "lapse-data/draft-snapshot"
+        wait_for(lambda: draft.exists() and draft.stat().st_size >= 8 * MEGABYTE)
+        node.disk.wait_for("held_calls")
+        assert draft.stat().st_size < 9 * MEGABYTE

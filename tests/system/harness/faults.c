@@ -126,6 +126,11 @@ int fdatasync(int file) {
     return sync_file(file);
 }
 
+int sync_file_range(int file, off_t offset, off_t size, unsigned flags) {
+    (void)offset, (void)size, (void)flags;
+    return sync_file(file);
+}
+
 /* The main thread's reads are those of the start, before any client could connect. */
 ssize_t pread(int file, void *data, size_t size, off_t offset) {
     if (inode_of(file) != 0 && gettid() != getpid())
