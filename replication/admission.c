@@ -101,6 +101,12 @@ static struct admission decide_as_replica(const struct admitter *self, const str
 }
 
 struct admission admission_decide(const struct admitter *self, const struct hello *hello) {
+    if (hello->purpose == PURPOSE_FOLLOW && hello->database_count > 0 &&
+        hello->database_count < self->database_count)
+        return answer(SYNC_REFUSE,
+                      "the replica has %" PRIu32 " databases and the primary %" PRIu32
+                      " (hint: give all nodes the same \"databases\")",
+                      hello->database_count, self->database_count);
     if (hello->purpose == PURPOSE_FETCH) {
         if (!id_equals(hello->history_id, self->history->id) ||
             ballot_compare(hello->promise, self->promise) != 0)

@@ -12,6 +12,7 @@ struct admitter {
     struct ballot promise;
     const struct history *history;
     struct log_extent log;
+    uint32_t database_count;
 };
 
 struct admission {

@@ -78,6 +78,7 @@ static struct admitter admitter_of(struct replication *replication) {
         .promise = replication->promise,
         .history = &replication->history,
         .log = {replication->is_logging, archive_start(replication->disk), backlog_end(replication->backlog)},
+        .database_count = replication->database_count,
     };
 }
 
@@ -131,6 +132,12 @@ static struct admission answer_request_for_log(struct feed *feed) {
     else if (admission.verdict != SYNC_REFUSE)
         report_notice(&replication->reporter, "starting a full sync of replica %s:%u: %s", address->host,
                       address->port, admission.reason);
+    /* It is let in, or the number could not be raised one node at a time. */
+    if (admission.verdict != SYNC_REFUSE && feed->hello.database_count > self.database_count)
+        report_problem(&replication->reporter,
+                       "replica %s:%u has %" PRIu32 " databases and this node %" PRIu32
+                       ", so this node could not follow it (hint: give all nodes the same \"databases\")",
+                       address->host, address->port, feed->hello.database_count, self.database_count);
     return admission;
 }
 

@@ -52,6 +52,7 @@ struct hello {
     struct id history_id;
     struct ballot promise;
     bool is_ordered;
+    uint32_t database_count; /* 0 if it does not say. */
     struct sync_request request;
 };
 

@@ -36,6 +36,7 @@ static bool take_hello(const Wire__Hello *message, struct hello *hello) {
         return false;
     hello->purpose = message->purpose;
     hello->is_ordered = message->is_ordered;
+    hello->database_count = message->database_count;
     wire_take_id(message->history_id, &hello->history_id); /* Without one, it shares no history. */
     hello->password.is_set =
         wire_take_bytes(message->password_digest, hello->password.digest, PASSWORD_DIGEST_BYTES);

@@ -50,6 +50,7 @@ static Wire__Hello *describe_hello(const struct hello *hello, struct hello_body 
     message->history_id = wire_lend(hello->history_id.bytes, ID_BYTES);
     message->promise = wire_lend_ballot(&hello->promise, &body->promise);
     message->is_ordered = hello->is_ordered;
+    message->database_count = hello->database_count;
     message->epoch_id = wire_lend(request->position.epoch_id.bytes, ID_BYTES);
     message->offset = request->position.offset;
     message->required_history_id =

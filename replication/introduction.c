@@ -24,6 +24,7 @@ struct hello introduction_hello(const struct replication *replication, enum purp
         .history_id = replication->history.id,
         .promise = replication->promise,
         .is_ordered = upstream->accepts_any_history,
+        .database_count = replication->database_count,
         .request = {.position = history_position(&replication->history, backlog_end(replication->backlog)),
                     .requires_history = !upstream->accepts_any_history &&
                                         replication->host.holds_data(replication->host.context),

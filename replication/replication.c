@@ -23,6 +23,7 @@ static void take_settings(struct replication *replication, const struct replicat
     replication->password = password_of(settings->password);
     snprintf(replication->user, sizeof replication->user, "%s", settings->user);
     replication->announced = address_of(settings->announced_host, settings->announced_port);
+    replication->database_count = settings->database_count;
     replication->policy = settings->policy;
     replication->backlog_bytes = settings->backlog_bytes;
     replication->max_staleness_ms = settings->max_staleness_ms;

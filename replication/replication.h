@@ -50,8 +50,9 @@ struct replication_host {
     bool (*holds_data)(void *context);                           /* Locked. */
     const char *(*apply)(void *context, struct payload payload); /* Locked. */
 
-    /* Sending a full copy; all locked. The pieces carry the writes made meanwhile, of which at most
-     * max_waiting_bytes wait to be read. A read is brief, and its piece is valid until the next one. */
+    /* Sending a full copy; all locked. The pieces carry the writes made meanwhile, of which
+     * max_waiting_bytes may wait to be read, or more after a failure. A read is brief, and its piece is valid
+     * until the next one. */
     void *(*snapshot_open)(void *context, size_t max_waiting_bytes);
     enum snapshot_progress (*snapshot_read)(void *context, void *snapshot, struct payload *piece);
     void (*snapshot_close)(void *context, void *snapshot);
@@ -91,6 +92,7 @@ struct replication_settings {
     const char *user, *password; /* What it gives the nodes that it dials. */
     const char *announced_host;  /* replica-announce-ip */
     uint16_t announced_port;
+    uint32_t database_count; /* Only compared: a replica with fewer could not apply every payload. */
     struct write_policy policy;
     size_t backlog_bytes;
     uint64_t max_staleness_ms; /* replica-max-staleness-ms, which sets how often to ping. 0 for none. */

@@ -62,6 +62,7 @@ struct replication {
     char user[USER_BYTES];
     struct password password;
     struct address announced; /* The host may be empty. */
+    uint32_t database_count;
     size_t backlog_bytes;
     TAILQ_HEAD(, feed) feeds; /* Only the home thread changes it, and so may read it unlocked. */
 

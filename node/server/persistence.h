@@ -26,6 +26,7 @@ struct persistence {
      * the last one was. */
     uint64_t changes, covered_changes, saved_changes;
     uint64_t snapshots_ended;
+    uint64_t abandoned_snapshots; /* For the disk or for a replica. */
     bool has_snapshot_failed;
     uint64_t snapshot_ended_ms; /* By steady_ms(). */
 };

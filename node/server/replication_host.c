@@ -1,6 +1,9 @@
 #include "node/server/replication_host.h"
 
+#include <sys/param.h>
+
 #include "node/base/memory.h"
+#include "node/base/memory_cap.h"
 #include "node/server/access.h"
 #include "node/server/acl/acl.h"
 #include "node/server/blocking.h"
@@ -51,17 +54,27 @@ static const char *apply(void *server, struct payload payload) {
     return replay(store_of(server), bytes_of(payload), server_now_ms(server));
 }
 
-static void *open_snapshot(void *server, size_t max_waiting_bytes) {
-    return snapshot_open(store_of(server), max_waiting_bytes);
+/* Bursts of writes that have overrun one snapshot are likely to overrun every next one too, so each failure
+ * raises the room for them, for as long as the node runs. */
+static void *open_snapshot(void *context, size_t max_waiting_bytes) {
+    enum { GROWTH = 4, SHARE_OF_MEMORY = 8 };
+    struct server *server = context;
+    uint64_t failures = server->persistence.abandoned_snapshots;
+    size_t most_bytes = failures > 0 ? memory_cap_bytes("") / SHARE_OF_MEMORY : 0;
+    for (; failures > 0 && max_waiting_bytes < most_bytes; failures--)
+        max_waiting_bytes = MIN(max_waiting_bytes * GROWTH, most_bytes);
+    return snapshot_open(server->store, max_waiting_bytes);
 }
 
-static enum snapshot_progress read_snapshot(void *server, void *snapshot, struct payload *piece) {
-    (void)server;
+static enum snapshot_progress read_snapshot(void *context, void *snapshot, struct payload *piece) {
+    struct server *server = context;
     struct bytes bytes;
     enum snapshot_state state = snapshot_read(snapshot, &bytes);
     *piece = (struct payload){bytes.data, bytes.size};
-    if (state == SNAPSHOT_ABANDONED)
+    if (state == SNAPSHOT_ABANDONED) {
+        server->persistence.abandoned_snapshots++;
         return SNAPSHOT_FAILED;
+    }
     return state == SNAPSHOT_FINISHED ? SNAPSHOT_COMPLETE : SNAPSHOT_CONTINUES;
 }
 
@@ -180,6 +193,7 @@ struct replication_settings replication_settings_of(const struct server *server)
         .announced_host = settings->replica_announce_ip,
         .announced_port =
             (uint16_t)(settings->replica_announce_port != 0 ? settings->replica_announce_port : port),
+        .database_count = (uint32_t)settings->databases,
         .policy = {.ack_count = (size_t)settings->replica_acks,
                    .ack_timeout_ms = (uint64_t)settings->replica_ack_timeout,
                    .min_good_count = (size_t)settings->min_replicas_to_write,

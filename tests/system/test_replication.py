@@ -1,10 +1,12 @@
 """Full syncs, resumption, and who may follow whom."""
 
+import socket
 import time
+from contextlib import closing, suppress
 
 import pytest
 
-from harness import sync, wait_for
+from harness import Relay, sync, wait_for
 from harness.data import wipe
 
 
@@ -74,12 +76,36 @@ def test_a_replica_keeps_its_data_from_an_empty_primary_until_told(pair):
     assert pair.replica.call("GET", "k") is None
 
 
+class Breaker(Relay):
+    """Hangs up once it has passed on a megabyte."""
+
+    def _pump(self, source, sink):
+        with suppress(OSError):
+            passed = 0
+            while passed < 1 << 20 and (data := source.recv(1 << 16)):
+                sink.sendall(data)
+                passed += len(data)
+            sink.shutdown(socket.SHUT_RDWR)
+
+
 def test_a_full_sync_that_keeps_failing_is_tried_ever_more_rarely(node, start_node):
-    node.pipeline([("SELECT", 9), ("SET", "k", "v")])
+    node.call("SET", "k", b"v" * 2_000_000)
     started = time.monotonic()
-    follow(start_node, node, databases=4).wait_for_log('same "databases"')
-    wait_for(lambda: sync_counts(node)[0] >= 5)
+    with closing(Breaker(node.port)) as link:
+        follow(start_node, link)
+        wait_for(lambda: sync_counts(node)[0] >= 5)
     assert time.monotonic() - started > 1.5
+
+
+def test_a_replica_with_fewer_databases_is_refused_before_any_write(node, start_node):
+    for each in follow(start_node, node, databases=4), node:
+        each.wait_for_log('the replica has 4 databases and the primary 16.*same "databases"')
+    assert sync_counts(node) == (0, 0)
+
+
+def test_a_replica_with_more_databases_follows_with_a_warning(node, start_node):
+    sync(node, follow(start_node, node, databases=32))
+    node.wait_for_log('has 32 databases and this node 16.*same "databases"')
 
 
 def test_a_wrong_password_is_named_on_both_ends_and_can_be_mended(start_node):
