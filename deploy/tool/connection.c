@@ -136,7 +136,7 @@ bool connection_open(struct connection *connection, const struct address *addres
            (access->password == NULL || authenticate(connection, access));
 }
 
-static void queue_encoded(struct connection *connection, char *command, int size) {
+static void queue_encoded(struct connection *connection, char *command, long long size) {
     assert(size > 0);
     if (connection->is_open)
         buffer_append(&connection->output, (struct bytes){command, (size_t)size});
@@ -154,7 +154,7 @@ void connection_queue(struct connection *connection, const char *format, ...) {
 
 void connection_queue_words(struct connection *connection, size_t count, const char **words) {
     char *command;
-    int size = redisFormatCommandArgv(&command, (int)count, words, NULL);
+    long long size = redisFormatCommandArgv(&command, (int)count, words, NULL);
     queue_encoded(connection, command, size);
 }
 
@@ -166,7 +166,7 @@ void connection_queue_bytes(struct connection *connection, size_t count, const s
         sizes[i] = words[i].size;
     }
     char *command;
-    int size = redisFormatCommandArgv(&command, (int)count, texts, sizes);
+    long long size = redisFormatCommandArgv(&command, (int)count, texts, sizes);
     queue_encoded(connection, command, size);
     free((void *)texts);
     free(sizes);

@@ -1,5 +1,6 @@
 #include "node/resp/request.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 #include "node/base/integer.h"
@@ -42,6 +43,7 @@ __attribute__((cold)) static const char *malformed(struct request_result *result
 /* For a header that is not digits and a line end. Only a negative count is valid, and means no arguments. */
 static const char *read_odd_header(const char *text, const char *end, const struct header_kind *kind,
                                    struct request_result *result) {
+    assert(text <= end);
     const char *line_end = memchr(text, '\r', (size_t)(end - text));
     if (line_end == NULL || line_end + 1 == end)
         return end - text >= MAX_LINE_BYTES ? malformed(result, kind->too_long) : incomplete(result);
