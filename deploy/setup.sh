@@ -6,11 +6,12 @@ build=$(realpath -m "${LAPSE_BUILD:-$root/build}")
 venv=$root/build/venv
 unpacked=$root/build/unpacked
 
-build_packages=(gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev
+# GCC needs make to spread link-time optimisation over the cores.
+build_packages=(gcc libc6-dev make cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev
                 libevent-dev libssl-dev libxxhash-dev libjemalloc-dev libhiredis-dev
                 liblua5.1-0-dev lua-cjson-dev lua-bitop-dev liblzf-dev)
 # redis-tools holds the real Redis that tests compare with. Unlike redis-server, it starts no service.
-test_packages=(libcmocka-dev python3-venv redis-tools openssl iproute2)
+test_packages=(libcmocka-dev python3-venv redis-tools openssl iproute2 groff-base)
 
 say() {
     printf '==> %s\n' "$*" >&2

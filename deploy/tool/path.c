@@ -28,6 +28,11 @@ static bool make_folders(const char *name) {
     return is_made && make_one_folder(name);
 }
 
+static bool leaves_room(const struct path *folder) {
+    return strlen(folder->text) <= FOLDER_MAX_BYTES ||
+           complain("the folder's full name is over %d bytes long; choose a shorter one", FOLDER_MAX_BYTES);
+}
+
 bool path_make_folder(const char *name, struct path *absolute) {
     if (!make_folders(name))
         return false;
@@ -36,10 +41,14 @@ bool path_make_folder(const char *name, struct path *absolute) {
         return complain("could not use the folder %s: %s", name, strerror(errno));
     if (!S_ISDIR(status.st_mode))
         return complain("%s is not a folder", name);
-    if (strlen(absolute->text) > FOLDER_MAX_BYTES)
-        return complain("the folder's full name is over %d bytes long; choose a shorter one",
-                        FOLDER_MAX_BYTES);
-    return true;
+    return leaves_room(absolute);
+}
+
+bool path_find_own_folder(struct path *folder) {
+    if (realpath("/proc/self/exe", folder->text) == NULL)
+        return complain("could not find this program's own folder: /proc/self/exe: %s", strerror(errno));
+    *strrchr(folder->text, '/') = '\0';
+    return leaves_room(folder);
 }
 
 struct path path_format(const char *format, ...) {

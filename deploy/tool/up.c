@@ -1,7 +1,6 @@
 /* lapse up: a group on this machine, with nothing to configure. */
 #include <errno.h>
 #include <getopt.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -49,10 +48,10 @@ static bool parse_options(struct options *options, int argc, char **argv) {
 }
 
 static bool find_server(struct path *server) {
-    struct path self;
-    if (realpath("/proc/self/exe", self.text) == NULL)
-        return complain("could not find this program's own folder: /proc/self/exe: %s", strerror(errno));
-    *server = path_format("%s/lapse-server", dirname(self.text));
+    struct path folder;
+    if (!path_find_own_folder(&folder))
+        return false;
+    *server = path_format("%s/lapse-server", folder.text);
     return access(server->text, X_OK) == 0 ||
            complain("cannot run %s: %s; keep lapse and lapse-server in one folder", server->text,
                     strerror(errno));

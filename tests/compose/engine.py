@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -22,3 +23,10 @@ def made_for(project):
     only = ["--quiet", "--filter", f"label=com.docker.compose.project={project}"]
     listers = (["ps", "--all"], ["volume", "ls"], ["network", "ls"])
     return [each for lister in listers for each in docker(*lister, *only).split()]
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.5)

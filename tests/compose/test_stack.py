@@ -1,18 +1,10 @@
 import json
 import os
-import time
 
-from engine import ROOT, docker
+from engine import ROOT, docker, wait_for
 
 NODES = ["node1", "node2", "node3"]
 SENTINELS = ["sentinel1", "sentinel2", "sentinel3"]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.5)
 
 
 def start(compose):

@@ -6,13 +6,13 @@ import shutil
 import signal
 import ssl
 import subprocess
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import pytest
 
 from harness import LAPSE, PATIENCE_S, Authority, Connection, run, wait_for
+from harness.local_group import LocalGroup
 from harness.ports import is_listening
-from harness.programs import assert_no_sanitizer_report
 
 FILES = {"ca.crt", "ca.key", "node.crt", "node.key", "client.crt", "client.key"}
 
@@ -164,51 +164,11 @@ def call(port, *words):
         return connection.call(*words)
 
 
-class Group:
-    """A running `lapse up`."""
-
-    def __init__(self, folder, port, *options):
-        self.port = port
-        self._output = folder / f"output-{port}"
-        with self._output.open("w") as output:
-            self.process = subprocess.Popen(
-                [LAPSE, "up", "--port", str(port), *options],
-                stdout=output,
-                stderr=output,
-                cwd=folder,
-                start_new_session=True,
-            )
-
-    def output(self):
-        return self._output.read_text()
-
-    def wait_for_output(self, text):
-        wait_for(lambda: text in self.output() or self.process.poll() is not None, repr(text))
-        assert text in self.output()
-
-    def pids(self):
-        return [int(pid) for pid in re.findall(r"pid (\d+)", self.output())]
-
-    def press_ctrl_c(self):
-        os.killpg(self.process.pid, signal.SIGINT)
-
-    def exit_status(self):
-        status = self.process.wait(PATIENCE_S)
-        assert_no_sanitizer_report(self.output())
-        return status
-
-    def close(self):
-        self.process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            self.process.wait(PATIENCE_S)
-        self.process.kill()
-
-
 class TestUp:
     @pytest.fixture
     def up(self, tmp_path, free_port):
         def start(*options, port=None, is_awaited=True):
-            group = Group(tmp_path, port or free_port(3), *options)
+            group = LocalGroup(tmp_path, port or free_port(3), *options)
             running.callback(group.close)
             if is_awaited:
                 group.wait_for_output("Ctrl-C")
@@ -232,7 +192,7 @@ class TestUp:
             *(f"{port}{suffix}" for port in ports for suffix in ("", ".log")),
         }
 
-    @pytest.mark.parametrize("stop", [Group.press_ctrl_c, lambda group: group.process.terminate()])
+    @pytest.mark.parametrize("stop", [LocalGroup.press_ctrl_c, lambda group: group.process.terminate()])
     def test_it_stops_cleanly_and_starts_again_with_the_same_certificates(self, up, tmp_path, stop):
         folder = tmp_path / 'an "odd" name' / "group"
         group = up("--dir", folder, "--replicas", "1")

@@ -49,7 +49,7 @@ static bool take_option(struct drill *drill, int letter, const char *argument) {
         drill->report_file = optarg;
         return true;
     case 'f':
-        drill->stack.compose_file = optarg;
+        drill->stack.given_file = optarg;
         return true;
     default:
         return option_refuse(letter, argument);
@@ -127,7 +127,7 @@ static int conduct(struct drill *drill) {
 }
 
 static int run(int argc, char **argv) {
-    struct drill drill = {.stack.compose_file = LAPSE_COMPOSE_FILE};
+    struct drill drill = {0};
     if (!parse_options(&drill, argc, argv))
         return EXIT_USAGE;
     if (drill.report_file != NULL && !report_file_try(drill.report_file))
@@ -158,6 +158,6 @@ const struct subcommand drill_subcommand = {
         "  --keep         leave the stack running\n"
         "  --report FILE  write a web page with each scenario's timeline\n"
         "  --redis        run Redis on the nodes, to compare\n"
-        "  --file FILE    lapse's deploy/compose.yaml, if the source has moved since the build\n",
+        "  --file FILE    a copy of lapse's deploy/compose.yaml, in place of the one that came with it\n",
     .run = run,
 };

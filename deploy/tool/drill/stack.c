@@ -12,8 +12,26 @@ enum { BUILD_LIMIT_SECONDS = 3600, FIRST_SUBNET = 80, SUBNETS = 176 };
 /* Takes the stack's name and file, and then the arguments. */
 #define COMPOSE(stack, ...)                                                                                  \
     (WORDS("docker", (stack)->has_plugin ? "compose" : "docker-compose", "--project-name", (stack)->name,    \
-           "--file", (stack)->compose_file, __VA_ARGS__) +                                                   \
+           "--file", (stack)->compose_file.text, __VA_ARGS__) +                                              \
      !(stack)->has_plugin)
+
+/* Links are resolved, because Compose looks for the source from where the file is. */
+static bool use_compose_file(struct stack *stack, const char *name) {
+    return (access(name, R_OK) == 0 && realpath(name, stack->compose_file.text) != NULL) ||
+           complain("could not read %s: %s; name lapse's deploy/compose.yaml with --file", name,
+                    strerror(errno));
+}
+
+static bool find_compose_file(struct stack *stack) {
+    if (stack->given_file != NULL)
+        return use_compose_file(stack, stack->given_file);
+    struct path folder;
+    if (!path_find_own_folder(&folder))
+        return false;
+    struct path built = path_format("%s/lapse-compose.yaml", folder.text);
+    struct path installed = path_format("%s/" LAPSE_DATA_FOLDER "/deploy/compose.yaml", folder.text);
+    return use_compose_file(stack, access(built.text, F_OK) == 0 ? built.text : installed.text);
+}
 
 static bool find_docker(struct stack *stack) {
     if (!program_try(WORDS("docker", "--version"), NULL))
@@ -130,10 +148,7 @@ static bool start_client(const struct stack *stack) {
 }
 
 bool stack_start(struct stack *stack) {
-    if (access(stack->compose_file, R_OK) != 0)
-        return complain("could not read %s: %s; name lapse's deploy/compose.yaml with --file",
-                        stack->compose_file, strerror(errno));
-    if (!find_docker(stack) || !plan(stack) || !build_image(stack))
+    if (!find_compose_file(stack) || !find_docker(stack) || !plan(stack) || !build_image(stack))
         return false;
     fprintf(stderr, "Starting %s.\n", stack->name);
     bool is_up = program_run(COMPOSE(stack, "up", "--detach", "--no-build"), NULL) && start_client(stack);
@@ -177,5 +192,5 @@ void stack_keep(const struct stack *stack) {
         describe(&stack->sentinels[i], STACK_SENTINEL_PORT);
     printf("Its password:  docker exec %s cat /password/password\n", stack->sentinels[0].id);
     printf("To remove it:  docker%ccompose -p %s -f '%s' down --volumes\n", stack->has_plugin ? ' ' : '-',
-           stack->name, stack->compose_file);
+           stack->name, stack->compose_file.text);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "deploy/tool/drill/program.h"
+#include "deploy/tool/path.h"
 
 enum { STACK_NODES = 3, STACK_SENTINELS = 3 };
 
@@ -18,7 +19,9 @@ struct container {
 };
 
 struct stack {
-    const char *compose_file, *image;
+    const char *given_file; /* NULL for the Compose file that came with this program. */
+    struct path compose_file;
+    const char *image;
     bool runs_redis; /* In place of lapse. */
     bool has_skew;   /* The nodes' wall clocks can be set. */
     bool has_plugin; /* `docker compose`, as against `docker-compose`. */
@@ -28,7 +31,7 @@ struct stack {
     struct container nodes[STACK_NODES], sentinels[STACK_SENTINELS];
 };
 
-/* The caller sets compose_file, runs_redis and has_skew. Even after a failure, it calls stack_remove(). */
+/* The caller sets given_file, runs_redis and has_skew. Even after a failure, it calls stack_remove(). */
 bool stack_start(struct stack *stack);
 bool stack_remove(const struct stack *stack);
 /* Leaves it running. Prints how to reach it, and how to remove it. */
