@@ -13,6 +13,9 @@
 
 enum { FIRST_RETRY_MS = 20, LAST_RETRY_MS = 1000, LAST_SYNC_RETRY_MS = 30000, DIAL_TIMEOUT_S = 5 };
 
+/* For an attempt that began before REPLICAOF. It may be stuck, or be waiting for want of that very order. */
+enum { LATE_ORDER_PATIENCE_MS = 1000 };
+
 struct follower {
     struct replication *replication;
     uint64_t generation;
@@ -77,7 +80,8 @@ static void on_retry(evutil_socket_t unused, short what, void *context) {
     struct upstream *upstream = &replication->upstream;
     unsigned timeout_s = replication->timeout_s;
     lock_host(replication);
-    if (follower->generation == replication->generation) {
+    if (follower->generation == replication->generation && !upstream_is_linked(upstream)) {
+        end_attempt(follower);
         upstream->phase = LINK_CONNECTING;
         struct dial_target target =
             introduction_target(replication, &upstream->address, MIN(timeout_s, DIAL_TIMEOUT_S));
@@ -98,7 +102,17 @@ struct follower *follower_start(struct replication *replication, uint64_t genera
     return follower;
 }
 
+static void heed_late_order(struct follower *follower) {
+    follower->replication->has_late_order = false;
+    bool is_trying = follower->dialer != NULL || follower->intake != NULL;
+    struct timeval delay = timeval_of_ms(is_trying ? LATE_ORDER_PATIENCE_MS : 0);
+    evtimer_add(follower->retry, &delay);
+    follower->retry_ms = FIRST_RETRY_MS;
+}
+
 void follower_attend(struct follower *follower) {
+    if (follower->replication->has_late_order)
+        heed_late_order(follower);
     if (follower->intake != NULL)
         intake_attend(follower->intake);
 }

@@ -226,7 +226,9 @@ static void on_referral(struct intake *intake, const struct fence_answer *answer
     struct replication *replication = intake->replication;
     if (!lock_if_wanted(intake))
         return;
-    if (answer->standing == STANDS_AS_REPLICA && ballot_compare(answer->promise, replication->promise) > 0) {
+    /* An order that came after our hello outweighs the answer to it. */
+    if (answer->standing == STANDS_AS_REPLICA && ballot_compare(answer->promise, replication->promise) > 0 &&
+        !replication->upstream.accepts_any_history) {
         report_notice(&replication->reporter, "the former primary says that %s:%u leads, in epoch %" PRIu64,
                       answer->upstream.host, answer->upstream.port, answer->promise.term);
         role_submit(replication, answer->promise, &answer->upstream);

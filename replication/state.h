@@ -70,7 +70,8 @@ struct replication {
     _Atomic unsigned timeout_s;
     _Atomic uint64_t max_staleness_ms;
     atomic_bool has_new_generation;
-    _Atomic size_t link_count; /* Feeds and intakes, which the disk must wake. */
+    atomic_bool has_late_order; /* REPLICAOF has named the node that was being dialled already. */
+    _Atomic size_t link_count;  /* Feeds and intakes, which the disk must wake. */
     struct traffic traffic;
 
     /* The home thread's. */

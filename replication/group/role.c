@@ -73,7 +73,7 @@ static void follow(struct replication *replication, const struct address *addres
 
 bool replication_follow(struct replication *replication, const char *host, uint16_t port) {
     assert(replication->tls != NULL);
-    const struct upstream *upstream = &replication->upstream;
+    struct upstream *upstream = &replication->upstream;
     struct address address = address_of(host, port);
     bool is_same = replication->standing == STANDS_AS_REPLICA && address_equals(&upstream->address, &address);
     /* Consent given while a link stands would lie in wait for the day that the primary comes back empty. And
@@ -81,7 +81,16 @@ bool replication_follow(struct replication *replication, const char *host, uint1
     if (is_same &&
         (upstream_is_linked(upstream) || upstream->accepts_any_history || !replication->has_dialled))
         return false;
-    follow(replication, &address, true);
+    if (is_same && upstream->phase == LINK_CONNECTING) {
+        /* As when Sentinel names the node that has just fenced us. That attempt is likely about to succeed.
+         */
+        upstream->accepts_any_history = true;
+        replication->has_late_order = true;
+        disk_on_role_change(replication->disk);
+        replication->host.wake(replication->host.context);
+    } else {
+        follow(replication, &address, true);
+    }
     return true;
 }
 

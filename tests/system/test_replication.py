@@ -8,6 +8,7 @@ import pytest
 
 from harness import Relay, sync, wait_for
 from harness.data import wipe
+from harness.stalls import void_if_stalled
 
 
 def sync_counts(node):
@@ -38,7 +39,9 @@ def test_a_cut_link_resumes_and_wait_counts_only_what_arrived(pair):
     assert sync_counts(pair.primary) == (1, 1)
 
 
-def test_the_old_primary_resumes_from_a_promoted_replica(pair):
+@void_if_stalled
+def test_the_old_primary_resumes_from_a_promoted_replica(start_pair):
+    pair = start_pair()
     pair.primary.call("SET", "a", 1)
     pair.sync()
     pair.replica.pipeline([("REPLICAOF", "NO", "ONE"), ("SET", "b", 2)])
@@ -48,9 +51,50 @@ def test_the_old_primary_resumes_from_a_promoted_replica(pair):
     assert sync_counts(pair.replica) == (0, 1)
 
 
+def order_while_dialling(pair):
+    """Has the replica dial a stalled link, and meanwhile gives it REPLICAOF for the same address."""
+    pair.link.stall()
+    pair.link.cut()
+    wait_for(lambda: pair.link.connection_count == 2, "the replica to dial again")
+    assert pair.replica.call("REPLICAOF", "127.0.0.1", pair.link.port) == "OK"
+
+
+@void_if_stalled
+def test_replicaof_for_the_present_primary_drops_no_link_and_no_attempt(start_pair):
+    pair = start_pair()
+    assert "Already connected" in pair.replica.call("REPLICAOF", "127.0.0.1", pair.link.port)
+    order_while_dialling(pair)
+    pair.link.resume()
+    pair.sync()
+    assert (pair.link.connection_count, sync_counts(pair.primary)) == (2, (1, 1))
+
+
+def test_replicaof_replaces_an_attempt_that_is_stuck(pair):
+    started = time.monotonic()
+    order_while_dialling(pair)
+    wait_for(lambda: pair.link.connection_count == 3, "another attempt")
+    assert time.monotonic() - started > 0.9
+    assert "timed out" not in pair.replica.log()
+
+
+def test_replicaof_during_an_attempt_is_consent_for_the_next_link_alone(pair, start_node):
+    pair.primary.call("SET", "k", "first")
+    pair.sync()
+    second, third = start_node(), start_node()
+    second.call("SET", "k", "second")
+    pair.link.target_port = second.port
+    order_while_dialling(pair)
+    pair.link.resume()
+    sync(second, pair.replica)
+    pair.link.target_port = third.port
+    pair.link.cut()
+    third.wait_for_log("different history")
+    assert pair.replica.call("GET", "k") == b"second"
+
+
 @pytest.mark.parametrize(("backlog", "full_syncs"), [("64mb", 1), ("1mb", 2)])
 def test_without_a_disk_a_slow_replica_is_dropped_only_past_the_backlog(start_node, backlog, full_syncs):
-    node = start_node(appendonly="no", repl_backlog_size=backlog)
+    node = start_node(appendonly="no", repl_backlog_size=backlog, replica_acks=0)
     replica = follow(start_node, node)
     sync(node, replica)
     with replica.frozen():

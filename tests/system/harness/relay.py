@@ -15,6 +15,7 @@ class Relay:
         self._flowing = threading.Event()
         self._flowing.set()
         self._sockets = []
+        self.connection_count = 0
         threading.Thread(target=self._accept, daemon=True).start()
 
     def stall(self):
@@ -38,6 +39,7 @@ class Relay:
         with self._listener, suppress(OSError):
             while True:
                 near, _ = self._listener.accept()
+                self.connection_count += 1
                 threading.Thread(target=self._serve, args=(near,), daemon=True).start()
 
     def _serve(self, near):
