@@ -13,7 +13,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import LAPSE_SERVER, Authority, Node, Pair, Relay, faults, preload, skew, wait_for  # noqa: E402
-from harness.group import Group, await_members  # noqa: E402
+from harness.group import ACK_TIMEOUT_MS, Group, await_members  # noqa: E402
 from harness.ports import Ports  # noqa: E402
 from harness.programs import ROOT  # noqa: E402
 
@@ -90,7 +90,8 @@ def start_node(request, tmp_path, start_server, certificates):
         elif faulty:
             library = request.getfixturevalue("faults_library")
             disk = faults.FaultyDisk(library, tmp_path / f"faults{next(numbers)}")
-        defaults = {"io_threads": 3} | (identity.directives() if identity else {})
+        defaults = {"io_threads": 3, "replica_ack_timeout": ACK_TIMEOUT_MS}
+        defaults |= identity.directives() if identity else {}
         return start_server([LAPSE_SERVER, *arguments], defaults | directives, clock=clock, disk=disk)
 
     return start
@@ -109,7 +110,7 @@ def start_relay():
 
 @pytest.fixture
 def start_pair(start_node, start_relay):
-    """Starts a Pair that is in sync. primary and replica are dicts of options for that node alone.
+    """Starts a Pair that is at rest. primary and replica are dicts of options for that node alone.
 
     Unless replica_acks is given, replies do not wait for the replica, so that a test can let it lag.
     """
@@ -119,9 +120,8 @@ def start_pair(start_node, start_relay):
         primary_node = start_node(**both | (primary or {}))
         link = start_relay(primary_node.port)
         replica_node = start_node(replicaof=("127.0.0.1", link.port), **both | (replica or {}))
-        pair = Pair(primary_node, replica_node, link)
-        pair.sync()
-        return pair
+        await_members(primary_node, replica_node)
+        return Pair(primary_node, replica_node, link)
 
     return start
 
@@ -151,8 +151,10 @@ def start_sentinel(start_server, oracle_program, tmp_path):
     Further arguments are lines for its file. wrapper is a command that it is run by.
     """
 
-    def start(primary, *lines, down_after_ms=500, wrapper=(), host="127.0.0.1"):
-        file = tmp_path / "sentinel.conf"
+    numbers = itertools.count(1)
+
+    def start(primary, *lines, down_after_ms=1000, wrapper=(), host="127.0.0.1", **directives):
+        file = tmp_path / f"sentinel{next(numbers)}.conf"
         lines = (
             f"sentinel monitor group {primary.host} {primary.port} 1",
             f"sentinel down-after-milliseconds group {down_after_ms}",
@@ -160,7 +162,8 @@ def start_sentinel(start_server, oracle_program, tmp_path):
             *lines,
         )
         file.write_text("\n".join(lines))
-        sentinel = start_server([*wrapper, oracle_program, file, "--sentinel"], {"bind": host}, host=host)
+        command = [*wrapper, oracle_program, file, "--sentinel"]
+        sentinel = start_server(command, {"bind": host} | directives, host=host)
         count = primary.info("replication")["connected_slaves"]
         wait_for(lambda: sentinel.log().count("+slave slave") == count, "Sentinel to find the replicas")
         return sentinel

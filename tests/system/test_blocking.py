@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import NULL_ARRAY, Error, Push, encode, wait_for
+from harness.deadlines import ROUNDING_MS
 
 
 def blocked_count(node):
@@ -145,7 +146,7 @@ def test_nobody_is_served_until_a_write_pause_ends(node, pause_ms):
     if pause_ms > 100:
         assert node.pipeline([("LLEN", "jobs"), ("CLIENT", "UNPAUSE"), ("LLEN", "jobs")]) == [1, "OK", 0]
     assert waiter.read() == [b"jobs", b"a"]
-    assert pause_ms > 100 or time.monotonic() - started >= pause_ms / 1000
+    assert pause_ms > 100 or time.monotonic() - started >= (pause_ms - ROUNDING_MS) / 1000
 
 
 def test_the_reply_keeps_its_place_among_pushes_and_obeys_client_reply(node):

@@ -1,6 +1,7 @@
 """Replicas of replicas, and many replicas at once."""
 
 import time
+from contextlib import ExitStack
 
 import pytest
 
@@ -93,7 +94,7 @@ def test_a_chain_that_is_closed_into_a_ring_is_refused_and_can_be_mended(node, f
     repoint(node, ring[-1])
     for each in ring:
         wait_for(lambda each=each: "in a cycle" in link_problem(each))
-        assert "in a cycle" in each.log()
+        each.wait_for_log("in a cycle")
     node.call("REPLICAOF", "NO", "ONE")
     sync(*ring)
     assert ring[-1].call("GET", "k") == b"v"
@@ -111,13 +112,15 @@ def test_a_ring_that_never_had_a_primary_is_named(start_node):
 
 def test_several_replicas_take_a_full_sync_at_once(node, start_node):
     node.pipeline([("SET", key, f"{key:08}" * 1000) for key in range(1000)])
-    replicas = [start_node(io_threads=1) for _ in range(3)]
-    with node.frozen():
+    replicas = [start_node(io_threads=1, faulty=True) for _ in range(3)]
+    with ExitStack() as slow_disks:
         for replica in replicas:
-            repoint(replica, node)
+            slow_disks.enter_context(replica.disk.fault("holds_writes"))
+            replica.connect().send("REPLICAOF", "127.0.0.1", node.port)
+        wait_for(lambda: node.call("APPEND", 7, "more") and node.info("stats")["sync_full"] == 3)
     wait_for(lambda: node.call("APPEND", 7, "more") and node.log().count("is online") == 3)
     sync(node, *replicas)
-    assert node.log().partition("is online")[0].count("starting a full sync") > 1
+    assert node.log().partition("is online")[0].count("starting a full sync") == 3
     assert node.info("stats")["sync_full"] == 3
     for replica in replicas:
         assert replica.call("MGET", *range(0, 1000, 7)) == node.call("MGET", *range(0, 1000, 7))

@@ -1,4 +1,7 @@
-"""`lapse check`: it is quiet on a healthy group, and it bites on a faulty one."""
+"""`lapse check`: it is quiet on a healthy group, and it bites on a faulty one.
+
+It gives up a connection after a second of silence, and works by the clock, so a stall voids a run.
+"""
 
 import json
 import os
@@ -11,7 +14,9 @@ from contextlib import ExitStack, closing
 import pytest
 
 from harness import LAPSE, PATIENCE_S, Authority, encode, run, skew, sync, wait_for
+from harness.group import await_members
 from harness.programs import assert_no_sanitizer_report
+from harness.stalls import void_if_stalled
 from harness.tamperer import Tamperer
 
 # Far more than a busy machine needs, and far less than the faults below.
@@ -70,8 +75,7 @@ def start_group(start_node):
     def start(size=3, **directives):
         primary = start_node(**directives)
         replicas = [start_node(replicaof=("127.0.0.1", primary.port), **directives) for _ in range(size - 1)]
-        sync(primary, *replicas)
-        wait_for(lambda: primary.log().count("is now a member") == size - 1)
+        await_members(primary, *replicas)
         return primary, *replicas
 
     return start
@@ -107,6 +111,7 @@ def let_it_write(primary, key_count=300):
     wait_for(lambda: newest() >= goal, "the workload")
 
 
+@void_if_stalled
 def test_a_healthy_group_is_found_from_a_replica_and_left_as_it_was(start_group):
     nodes = start_group(requirepass="a secret", masterauth="a secret", notify_keyspace_events="Kg")
     nodes[0].call("SET", "lapse-check:mine", "kept")
@@ -123,6 +128,7 @@ def test_a_healthy_group_is_found_from_a_replica_and_left_as_it_was(start_group)
         assert node.call("CONFIG", "GET", "notify-keyspace-events") == flags
 
 
+@void_if_stalled
 def test_tls_is_verified(start_node, free_port, certificates, tmp_path):
     port = free_port()
     start_node(tls_port=port)
@@ -138,6 +144,7 @@ def test_tls_is_verified(start_node, free_port, certificates, tmp_path):
         assert cause in result.stderr
 
 
+@void_if_stalled
 def test_a_promotion_and_a_returning_replica_are_clean(start_group, start_check):
     old, new, other = start_group()
     running = start_check(address(old))
@@ -161,14 +168,11 @@ def test_a_promotion_and_a_returning_replica_are_clean(start_group, start_check)
     assert "unreachable" in roles[address(other)]
 
 
-def test_it_follows_sentinel(start_group, start_server, start_check, oracle_program, tmp_path):
+@void_if_stalled
+def test_it_follows_sentinel(start_group, start_sentinel, start_check):
     old, new, other = start_group()
     other.call("CONFIG", "SET", "replica-priority", 0)
-    file = tmp_path / "sentinel.conf"
-    file.write_text(
-        f"sentinel monitor group 127.0.0.1 {old.port} 1\nsentinel down-after-milliseconds group 1000\n"
-    )
-    sentinel = start_server([oracle_program, file, "--sentinel"], {"bind": "127.0.0.1", "requirepass": "s"})
+    sentinel = start_sentinel(old, requirepass="s")
     wait_for(lambda: sum(b"ok" in each for each in sentinel.call("SENTINEL", "REPLICAS", "group")) == 2)
     running = start_check(address(sentinel), "--sentinel", "group", "--sentinel-password", "s")
     let_it_write(old)
@@ -181,6 +185,7 @@ def test_it_follows_sentinel(start_group, start_server, start_check, oracle_prog
     assert f"The final state of {address(old)}: Connection refused" in report["omissions"]
 
 
+@void_if_stalled
 def test_redis_with_a_lagging_replica_and_a_dropped_subscription_is_clean(start_redis_pair, start_check):
     primary, replica, link = start_redis_pair()
     running = start_check(address(primary), address(replica))
@@ -195,6 +200,7 @@ def test_redis_with_a_lagging_replica_and_a_dropped_subscription_is_clean(start_
 
 
 @pytest.mark.parametrize(("skew_ms", "kind"), [(-2000, "served_late"), (2000, "gone_early")])
+@void_if_stalled
 def test_a_skewed_redis_replica_is_caught(start_redis_pair, start_check, skew_ms, kind):
     primary, replica, link = start_redis_pair(skew_ms)
     running = start_check(address(primary), address(replica))
@@ -208,6 +214,7 @@ def test_a_skewed_redis_replica_is_caught(start_redis_pair, start_check, skew_ms
     assert (write["node"], read["node"], read["culprit"]) == (address(primary), address(replica), True)
 
 
+@void_if_stalled
 def test_a_writable_redis_replica_is_caught(start_redis_pair, start_check):
     primary, replica, _ = start_redis_pair(replica_read_only="no")
     running = start_check(address(primary), address(replica))
@@ -216,6 +223,7 @@ def test_a_writable_redis_replica_is_caught(start_redis_pair, start_check):
     assert {"replica_deleted", "nodes_differ"} <= set(running.finish()["anomalies"])
 
 
+@void_if_stalled
 def test_a_promoted_lagging_redis_replica_is_caught(start_redis_pair, start_check):
     primary, replica, link = start_redis_pair(-60_000)
     running = start_check(address(primary), address(replica))
@@ -244,12 +252,17 @@ def one_write_skipped(array):
     ("rewrite", "kind"),
     [(one_event(0), "event_missing"), (one_event(2), "event_doubled"), (one_write_skipped, "write_lost")],
 )
-def test_a_single_fault_is_caught(node, rewrite, kind):
+@void_if_stalled
+def test_a_single_fault_is_caught(start_node, start_check, rewrite, kind):
+    node = start_node()
     with closing(Tamperer(node.port, rewrite)) as proxy:
-        anomalies = check(address(proxy))["anomalies"]
+        running = start_check(address(proxy))
+        let_it_write(node)
+        anomalies = running.finish()["anomalies"]
     assert {name: found["keys"] for name, found in anomalies.items()} == {kind: 1}
 
 
+@void_if_stalled
 def test_it_says_what_it_could_not_check(start_oracle):
     server = start_oracle()
     server.call("ACL", "SETUSER", "checker", "on", ">pw", "~lapse-check:*", "&*", "+@all", "-config")
@@ -259,7 +272,9 @@ def test_it_says_what_it_could_not_check(start_oracle):
         assert any(line.startswith(subject) for line in report["omissions"])
 
 
-def test_a_group_that_never_comes_back_does_not_pass(node, start_check):
+@void_if_stalled
+def test_a_group_that_never_comes_back_does_not_pass(start_node, start_check):
+    node = start_node()
     running = start_check(address(node), "--patience", 1)
     let_it_write(node, 10)
     node.kill()
@@ -277,14 +292,20 @@ def test_a_check_that_could_not_run_leaves_the_report_as_it_was(free_port, tmp_p
     assert (old.read_text(), new.exists()) == ("kept", False)
 
 
-def test_foreign_text_stays_text(start_check, node, tmp_path):
+@void_if_stalled
+def test_foreign_text_stays_text(start_check, start_node, tmp_path):
+    node = start_node()
     hostile = '<script>"\\\x1b[2J'
     with closing(Tamperer(node.port, one_event(2))) as proxy:
         running = start_check(address(proxy), "--prefix", hostile, "--report", tmp_path / "report.html")
         running.say(f"fault {hostile}")
         let_it_write(node)
         report = running.finish()
-        text = run(LAPSE, "check", address(proxy), "--seconds", 1, "--prefix", hostile).stdout
+        command = [LAPSE, "check", address(proxy), "--seconds", "100", "--prefix", hostile]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            let_it_write(node)
+            process.send_signal(signal.SIGINT)
+            text = process.communicate(timeout=PATIENCE_S)[0]
     shown = hostile.replace("\x1b", "\\x1b")
     assert report["marks"][0]["text"] == shown
     assert f"SET {shown}" in text
@@ -293,7 +314,9 @@ def test_foreign_text_stays_text(start_check, node, tmp_path):
     assert not re.search("<script|\x1b|https?:", page + text.replace(shown, ""))
 
 
-def test_ctrl_c_gives_a_verdict_and_a_terminal_shows_progress(node):
+@void_if_stalled
+def test_ctrl_c_gives_a_verdict_and_a_terminal_shows_progress(start_node):
+    node = start_node()
     terminal, its_end = pty.openpty()
     command = [LAPSE, "check", address(node), "--seconds", "100"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=its_end, text=True) as process:

@@ -34,7 +34,8 @@ def test_only_what_reveals_an_unconfirmed_write_waits(patient):
     held += [popper, begin(primary, "GET", "k"), begin(primary, "DBSIZE")]
     assert all(map(is_silent, held))
     # Any one key may share its mark with a written one.
-    assert not all(is_silent(begin(primary, "GET", i)) for i in range(4))
+    readers = [begin(primary, "GET", i) for i in range(4)]
+    wait_for(lambda: not all(map(is_silent, readers)), "an old key to be read")
     assert primary.call("PING") == "PONG"
     patient.resume()
     assert [each.read() for each in held] == [1, "OK", [b"list", b"x"], b"v", 5]
@@ -123,10 +124,11 @@ def test_a_replica_that_stops_says_goodbye(patient):
 
 
 def test_min_replicas_to_write_refuses_once_the_lag_is_over(start_pair):
-    pair = start_pair(min_replicas_to_write=1, min_replicas_max_lag=1)
+    pair = start_pair(min_replicas_to_write=1, min_replicas_max_lag=600)
     await_state(pair.primary, "min_slaves_good_slaves", 1)
     assert pair.primary.pipeline([("SET", "k", 1), ("WAIT", 1, 0)]) == ["OK", 1]
     pair.link.stall()
+    pair.primary.call("CONFIG", "SET", "min-replicas-max-lag", 1)
     await_state(pair.primary, "min_slaves_good_slaves", 0)
     refusal = Error("NOREPLICAS Not enough good replicas to write.")
     assert pair.primary.pipeline([("SET", "k", 2), ("GET", "k")]) == [refusal, b"1"]

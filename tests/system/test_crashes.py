@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 
-from harness import Connection, encode, sync
+from harness import Connection, encode, sync, wait_for
 from harness.data import contents, fill, wipe
 
 ROUNDS = int(os.environ.get("LAPSE_CRASH_ROUNDS", 6))
@@ -86,6 +86,10 @@ class Writer:
         return ("DEL", key)
 
 
+def count_acknowledged(writers):
+    return sum(writer.acknowledged for writer in writers)
+
+
 def disturb(draw, primary, replica):
     """Starts what a crash may then fall into."""
     match draw.choice(["nothing", "snapshot", "full sync", "resume"]):
@@ -110,9 +114,11 @@ def test_no_crash_loses_an_acknowledged_write(start_node, policy):
     replica = start_node(replicaof=("127.0.0.1", primary.port), **settings)
     writers = [Writer(f"writer{i}", draw.random()) for i in range(3)]
     for _ in range(ROUNDS // 2):
+        before = count_acknowledged(writers)
         for writer in writers:
             writer.start(primary.port)
         try:
+            wait_for(lambda before=before: count_acknowledged(writers) > before, "a write")
             time.sleep(draw.uniform(0, 0.05))
             disturb(draw, primary, replica)
             for node in draw.choice([[primary], [replica, primary], [primary, replica]]):
@@ -132,4 +138,3 @@ def test_no_crash_loses_an_acknowledged_write(start_node, policy):
             writer.check(found)
         sync(primary, replica)
         assert contents(replica) == found
-    assert sum(writer.acknowledged for writer in writers) > 0

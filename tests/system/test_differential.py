@@ -93,8 +93,6 @@ def test_replies_and_data_match_redis_on_the_primary_and_on_early_and_late_repli
         if round_number == 5:
             assert late.call("REPLICAOF", "127.0.0.1", pair.primary.port) == "OK"
             replicas.append(late)
-            while late.info("replication")["master_link_status"] != "up":
-                comparison.run(1)
         comparison.run(10)
         sync(pair.primary, *replicas)
         expected = contents(oracle)

@@ -1,6 +1,5 @@
 """A disk that is slow, full or broken."""
 
-import select
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,10 +8,7 @@ import pytest
 from harness import NULL_ARRAY, encode, wait_for
 from harness.data import contents, fill
 from harness.deadlines import BRIEF_MS, outlive
-
-
-def is_silent(connection):
-    return not select.select([connection.socket], [], [], 0.05)[0]
+from harness.group import is_silent
 
 
 def wait_for_log_status(node, status):
@@ -104,7 +100,7 @@ def test_a_failing_disk_refuses_writes_serves_reads_and_recovers(start_node, pol
 def test_what_a_failed_sync_dropped_is_written_again_before_it_counts(start_node):
     node = start_node(faulty=True)
     writer = node.connect()
-    writer.call("SET", "old", "x")
+    assert writer.pipeline([("SET", "old", "x"), ("WAITAOF", 1, 0, 0)]) == ["OK", [1, 0]]
     with node.disk.fault("fails_syncs"):
         with node.disk.fault("holds_syncs"):
             assert writer.call("SET", "k", "v") == "OK"

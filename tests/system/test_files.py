@@ -2,13 +2,14 @@
 
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from harness import LAPSE, run, sync, wait_for
 from harness.data import contents, fill
-from harness.group import take_over
+from harness.group import await_acknowledgements, take_over
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -110,9 +111,12 @@ def test_compaction_removes_segments_but_not_those_that_a_replica_needs(start_pa
     assert primary.pipeline([("SAVE",), ("SAVE",)]) == ["OK"] * 2
     assert first.exists()
     pair.link.resume()
-    wait_for(
-        lambda: sum(file.stat().st_size for file in primary.folder.glob("*/log-*") if file.exists()) < 60_000
-    )
+
+    def is_compacted():
+        with suppress(FileNotFoundError):
+            return sum(file.stat().st_size for file in segments(primary)) < 60_000
+
+    wait_for(is_compacted)
     assert primary.info("stats")["sync_full"] == 1
 
 
@@ -139,7 +143,8 @@ def test_a_backup_of_a_running_node_restores_and_can_follow_its_source(start_nod
     for pattern in ("state", "snapshot", "log-*"):
         for file in sorted(data_folder(node).glob(pattern)):
             write_in_turns(node, 2, "meanwhile")
-            shutil.copy(file, data_folder(restored))
+            with suppress(FileNotFoundError):  # A segment that the snapshot covers may go at any time.
+                shutil.copy(file, data_folder(restored))
     lapse_log("--quiet", restored.folder)
     restored.start(appendonly="yes")
     assert before.items() <= contents(restored).items()
@@ -182,7 +187,7 @@ def test_the_writes_that_a_former_primary_drops_are_set_aside(start_pair, compac
         wait_for(lambda: not first.exists())
     with old.frozen():
         take_over(new)
-    sync(new, old)
+    await_acknowledgements(new, old)
     old.crash_and_start()
     assert old.call("KEYS", "*") == [b"shared"]
     text = lapse_log(old.wait_for_log(r"set aside .* as (\S+-(?:tail|snapshot))")[1])

@@ -93,6 +93,7 @@ subprocess.run("ip link set lo up && ip address add 192.0.2.1/32 dev lo", shell=
 server = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
 try:
     wait_for(lambda: is_listening(6379))
+    wait_for(lambda: "LOADING" not in str(Connection(6379).call("PING")))
     print(Connection(6379, host="192.0.2.1").call("PING"))
 finally:
     server.terminate()

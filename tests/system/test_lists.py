@@ -41,9 +41,9 @@ def test_an_edit_to_a_watched_list_aborts_the_transaction(node):
 
 
 def test_an_expired_list_is_hidden_on_a_replica_and_starts_afresh_on_the_primary(pair):
-    pair.primary.pipeline([("RPUSH", "list", "a", "b"), ("PEXPIRE", "list", 300), ("RPUSH", "list", "c")])
+    writes = [("RPUSH", "list", "a", "b"), ("PEXPIRE", "list", 50), ("RPUSH", "list", "c")]
+    pair.primary.pipeline([("MULTI",), *writes, ("CLIENT", "PAUSE", 100_000, "WRITE"), ("EXEC",)])
     pair.sync()
-    pair.primary.call("CLIENT", "PAUSE", 100_000, "WRITE")
     wait_for(lambda: pair.replica.call("LLEN", "list") == 0 and pair.primary.call("LLEN", "list") == 0)
     reads = [("LRANGE", "list", 0, -1), ("LINDEX", "list", 0), ("LPOS", "list", "a")]
     assert pair.replica.pipeline(reads) == [[], None, None]

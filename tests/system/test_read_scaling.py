@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import run, sync, wait_for
+from harness.group import await_members
 
 POSITION = ("LAPSE.POSITION",)
 
@@ -25,8 +26,7 @@ def trio(start_pair, start_node):
     """A pair, and a second member that is linked directly."""
     pair = start_pair()
     direct = start_node(replicaof=("127.0.0.1", pair.primary.port))
-    wait_for(lambda: pair.primary.log().count("is now a member") == 2)
-    sync(pair.primary, pair.replica, direct)
+    await_members(pair.primary, pair.replica, direct)
     return pair, direct
 
 
@@ -118,6 +118,7 @@ def test_100000_reads_with_tokens_are_never_stale_through_a_failover(trio, start
         tokens = [writer.read() for _ in range(2 * len(keys))][1::2]
         stale_without += sum(read != value for read in reader.call("MGET", *keys))
         if turn == 50:
+            sync(primary, heir)  # Replies do not wait for it.
             primary.kill()
             primary = heir
             assert heir.call("REPLICAOF", "NO", "ONE") == "OK"

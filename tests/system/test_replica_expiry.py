@@ -4,6 +4,8 @@ import pytest
 
 from harness import NULL_ARRAY, sync, wait_for
 from harness.deadlines import BRIEF_MS, LONG_MS, ExpiredEvents, act_before_deadline, counting_down, outlive
+from harness.group import await_members
+from harness.stalls import void_if_stalled
 
 
 @pytest.fixture
@@ -205,10 +207,11 @@ def test_deadlines_run_on_at_a_replica_whose_primary_came_back_empty(pair, start
     countdown.check(pair.replica, "live")
 
 
+@void_if_stalled
 def test_waiting_out_a_takeover_does_not_put_a_clock_ahead(start_node):
     old = start_node()
     heir, silent = (start_node(replicaof=("127.0.0.1", old.port)) for _ in range(2))
-    wait_for(lambda: old.log().count("is now a member") == 2)
+    await_members(old, heir, silent)
     old.call("SET", "key", "value", "PX", LONG_MS)
     sync(old, heir, silent)
     with silent.frozen():  # The heir waits a second for it, and so does the old primary's hello.

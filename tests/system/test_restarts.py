@@ -5,6 +5,7 @@ import pytest
 from harness import Node, sync, wait_for
 from harness.data import contents, fill
 from harness.deadlines import BRIEF_MS, outlive
+from harness.group import await_members
 
 
 def full_syncs(node):
@@ -68,7 +69,7 @@ def test_a_node_remembers_its_role_unless_a_new_directive_says_otherwise(start_n
     primary, node = start_node(), start_node()
     primary.call("SET", "k", "v")
     node.call("REPLICAOF", "127.0.0.1", primary.port)
-    sync(primary, node)
+    await_members(primary, node)
     node.crash_and_start()
     assert role(node) == primary.port
     assert "as the folder remembers" in node.log_of_this_run()

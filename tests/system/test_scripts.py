@@ -2,9 +2,8 @@
 
 import hashlib
 
-import pytest
-
 from harness import NULL_ARRAY, Error
+from harness.group import is_silent
 from harness.waiting import wait_for
 
 SET = "return redis.call('SET', KEYS[1], ARGV[1])"
@@ -140,14 +139,10 @@ def test_a_replica_runs_scripts_that_read_and_hides_due_keys_from_them(start_pai
 def test_a_scripts_reply_waits_until_its_writes_are_confirmed(start_pair):
     pair = start_pair(replica_acks=1, replica_ack_timeout=60_000)
     writer = pair.primary.connect()
-    wait_for(lambda: writer.pipeline([("SET", "k", 0), ("WAIT", 1, 0)])[1] == 1)
     pair.link.stall()
     writer.send("EVAL", SET, 1, "k", "v")
     assert pair.primary.call("PING") == "PONG"
-    writer.socket.settimeout(0.1)
-    with pytest.raises(TimeoutError):
-        writer.socket.recv(1)
-    writer.socket.settimeout(10)
+    assert is_silent(writer)
     pair.link.resume()
     assert writer.read() == "OK"
 

@@ -8,6 +8,7 @@ import redis
 from harness import LAPSE_SERVER, PATIENCE_S, Authority, network, wait_for
 from harness.data import contents, fill
 from harness.group import await_following, await_members
+from harness.stalls import void_if_stalled
 
 
 def start_replicas(start_node, primary, *options):
@@ -31,6 +32,7 @@ def listed_replicas(sentinel):
     return {int(each[b"port"]): each for each in listed}
 
 
+@void_if_stalled
 def test_a_dead_primary_is_replaced_by_priority_and_returns_as_a_replica(start_node, start_sentinel):
     password = {"requirepass": "secret", "masterauth": "secret"}
     old = start_node(**password)
@@ -47,6 +49,7 @@ def test_a_dead_primary_is_replaced_by_priority_and_returns_as_a_replica(start_n
     wait_for(lambda: listed_replicas(sentinel)[old.port][b"master-link-status"] == b"ok")
 
 
+@void_if_stalled
 def test_a_healthy_group_fails_over_to_an_announced_address(start_node, start_sentinel, start_relay):
     old, door = start_node(), start_relay(None)
     heir = start_node(replica_announce_port=door.port, replica_announce_ip="127.0.0.1")
@@ -68,6 +71,7 @@ def test_a_healthy_group_fails_over_to_an_announced_address(start_node, start_se
     assert int(heir.call("GET", "n") or 0) - acknowledged in (0, 1)
 
 
+@void_if_stalled
 def test_a_client_leaves_a_primary_that_is_cut_off(request, tmp_path, start_server, start_sentinel):
     """The client can reach every node throughout, and no write that it saw succeed is lost."""
     if not network.is_isolated(request):
@@ -83,7 +87,7 @@ def test_a_client_leaves_a_primary_that_is_cut_off(request, tmp_path, start_serv
     with closing(island), closing(mainland):
         old = start_node(island)
         heir, other = start_replicas(start_node, old, {}, {"replica_priority": 0})
-        sentinel = start_sentinel(old, down_after_ms=1000, wrapper=mainland.wrapper, host=mainland.address)
+        sentinel = start_sentinel(old, wrapper=mainland.wrapper, host=mainland.address)
         sentinels = redis.Sentinel([(sentinel.host, sentinel.port)], socket_timeout=PATIENCE_S)
         with sentinels.sentinels[0], sentinels.master_for("group") as client:
             client.set("before", 1)

@@ -11,6 +11,7 @@ import pytest
 import redis
 
 from harness import LAPSE_SERVER, PATIENCE_S, Authority, Connection, run, wait_for
+from harness.stalls import void_if_stalled
 
 DEBIAN_SETTINGS = Path(__file__).with_name("debian-redis.conf")
 
@@ -31,6 +32,7 @@ def test_a_unix_socket_serves_clients_and_replaces_only_an_abandoned_one(start_n
     assert path.read_text() == "precious"
 
 
+@void_if_stalled
 def test_timeout_closes_idle_clients_but_not_those_that_wait(start_node):
     node = start_node(timeout=1)
     waiter, subscriber, idler = (node.connect() for _ in range(3))

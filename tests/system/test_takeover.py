@@ -5,7 +5,7 @@ import pytest
 from harness import sync, wait_for
 from harness.data import contents, fill
 from harness.deadlines import BRIEF_MS, LONG_MS, counting_down, outlive
-from harness.group import NEVER_MS, await_following, await_state, state, take_over
+from harness.group import NEVER_MS, await_following, await_members, await_state, state, take_over
 
 
 def full_syncs(node):
@@ -111,6 +111,7 @@ def test_a_restarted_primary_recovers_the_tail_that_it_lost(group):
     size = segment.stat().st_size
     fill(primary, 10, "lost")
     expected = contents(primary)
+    await_members(primary, *group.replicas)
     primary.kill()
     with segment.open("r+b") as file:
         file.truncate(size)

@@ -11,6 +11,7 @@ from contextlib import ExitStack
 import pytest
 
 from harness import LAPSE, PATIENCE_S, Authority, Connection, run, wait_for
+from harness.group import ACK_TIMEOUT_MS
 from harness.local_group import LocalGroup
 from harness.ports import is_listening
 
@@ -222,6 +223,10 @@ class TestUp:
 
     def test_a_dead_node_is_reported_and_a_replica_can_take_over(self, up):
         group = up()
+        wait_for(lambda: b"\nmembers:2" in call(group.port, "INFO"), "both replicas to be members")
+        with Connection(group.port) as primary:
+            assert primary.pipeline([("SET", "old", "x"), ("WAIT", 2, 0)]) == ["OK", 2]
+        assert call(group.port + 1, "CONFIG", "SET", "replica-ack-timeout", ACK_TIMEOUT_MS) == "OK"
         os.kill(group.pids()[0], signal.SIGKILL)
         group.wait_for_output(f"the node on port {group.port} died of signal 9")
         assert call(group.port + 1, "REPLICAOF", "NO", "ONE") == "OK"

@@ -1,7 +1,6 @@
 """CLIENT TRACKING: a client-side cache hears of every change, and of every deadline."""
 
 import random
-import select
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +8,7 @@ from redis.cache import CacheConfig
 
 from harness import Push, wait_for
 from harness.deadlines import act_before_deadline, outlive
+from harness.group import is_silent
 
 EVERYTHING = Push([b"invalidate", None])
 
@@ -200,14 +200,13 @@ def test_a_replica_that_takes_back_a_wrong_clock_invalidates_what_it_hid(start_p
 
 def test_the_read_after_an_invalidation_waits_for_the_write_to_be_confirmed(start_pair):
     pair = start_pair(replica_acks=1, replica_ack_timeout=30_000)
-    pair.primary.wait_for_log("is now a member")
     reader = tracker(pair.primary)
     assert reader.call("GET", "key") is None
     pair.link.stall()
     pair.primary.connect().send("SET", "key", "new")
     assert reader.read() == invalidation("key")
     reader.send("GET", "key")
-    assert not select.select([reader.socket], [], [], 0.05)[0]
+    assert is_silent(reader)
     pair.link.resume()
     assert reader.read() == b"new"
 

@@ -9,6 +9,7 @@ import pytest
 
 from harness import LAPSE, run, sync, wait_for
 from harness.data import fill
+from harness.group import await_acknowledgements, await_members
 from harness.tampering import tamper
 
 LARGE = 8000  # So many elements are more than is read at one go.
@@ -29,7 +30,7 @@ def alter(pair, replacements):
     pair.replica.stop()
     tamper(pair.replica.directives["dir"], replacements)
     pair.replica.start()
-    wait_for(lambda: pair.replica.info()["master_link_status"] == "up")
+    await_members(pair.primary, pair.replica)
 
 
 def fill_large(node):
@@ -96,7 +97,7 @@ def test_a_busy_group_with_a_chained_replica_is_equal(pair, start_node):
     fill_large(pair.primary)
     pair.sync()
     last = start_node(replicaof=("127.0.0.1", pair.replica.port))
-    wait_for(lambda: last.call("DBSIZE") == 5005)
+    await_acknowledgements(pair.replica, last)
     with writing(pair.primary, churn):
         result = verify(pair.primary)
     assert (result.returncode, result.stderr) == (0, ""), result
@@ -134,7 +135,7 @@ def test_every_kind_of_difference_is_named(pair):
         'db 3 key "name-2" is not on the primary',
     }
     pair.replica.pipeline([("REPLICAOF", "NO", "ONE", "DETACH"), ("REPLICAOF", "127.0.0.1", pair.link.port)])
-    pair.sync()
+    await_acknowledgements(pair.primary, pair.replica)
     assert verify(pair.primary).returncode == 0
 
 

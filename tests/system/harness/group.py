@@ -1,5 +1,6 @@
 """A primary and its members."""
 
+import re
 import select
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ from harness.waiting import wait_for
 
 # A replica-ack-timeout that no test reaches, however slowly it runs.
 NEVER_MS = 600_000
+# Unless a test gives its own. A replica on a busy machine can be silent for lapse's default of a second.
+ACK_TIMEOUT_MS = 10_000
 
 
 def state(node, field):
@@ -19,9 +22,24 @@ def await_state(node, field, value):
     wait_for(lambda: state(node, field) == value, f"{field}:{value} on port {node.port}")
 
 
-def await_members(primary, *replicas):
-    await_state(primary, "members", len(replicas))
+def await_acknowledgements(primary, *replicas):
+    """Beyond sync(): the replicas have the log on disk, and the primary has heard so."""
+    goal = state(primary, "master_repl_offset")
+
+    def count():
+        links = (
+            link for name, link in primary.info("replication").items() if re.fullmatch(r"slave\d+", name)
+        )
+        return sum(link["state"] == "online" and link["offset"] >= goal for link in links)
+
     sync(primary, *replicas)
+    wait_for(lambda: count() >= len(replicas), "the replicas to acknowledge")
+
+
+def await_members(primary, *replicas):
+    """Returns once the group is at rest: nothing more is logged or sent until a client writes."""
+    await_state(primary, "members", len(replicas))
+    await_acknowledgements(primary, *replicas)
 
 
 def await_following(primary, *replicas):

@@ -167,8 +167,10 @@ class Node:
 
     def _is_ready(self):
         assert self.process.poll() is None, f"the node did not start:\n{self.log()}"
-        has_said_so = re.search("(?i)ready to accept connections|sentinel id is", self.log_of_this_run())
-        return has_said_so and is_listening(self.port, self.host)
+        log = self.log_of_this_run().lower()
+        # Only Sentinel is probed: a probe lingers as a client, and tests count those.
+        is_sentinel_up = "sentinel id is" in log and is_listening(self.port, self.host)
+        return is_sentinel_up or "ready to accept connections" in log
 
 
 def _parse_info_value(text):
