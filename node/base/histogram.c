@@ -1,5 +1,7 @@
 #include "node/base/histogram.h"
 
+#include <assert.h>
+
 enum { STEP_BITS = 4, STEPS = 1 << STEP_BITS };
 
 static unsigned bin_of(uint64_t value) {
@@ -15,8 +17,18 @@ static uint64_t largest_in(unsigned bin) {
 void histogram_add(struct histogram *histogram, uint64_t value) {
     histogram->bins[bin_of(value)]++;
     histogram->count++;
+    histogram->sum += value;
     if (value > histogram->max)
         histogram->max = value;
+}
+
+uint64_t histogram_count_up_to(const struct histogram *histogram, uint64_t value) {
+    unsigned last = bin_of(value);
+    assert(largest_in(last) == value);
+    uint64_t count = 0;
+    for (unsigned bin = 0; bin <= last; bin++)
+        count += histogram->bins[bin];
+    return count;
 }
 
 uint64_t histogram_percentile(const struct histogram *histogram, double percent) {

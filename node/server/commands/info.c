@@ -2,7 +2,7 @@
 #include "node/server/client.h"
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
-#include "node/server/report.h"
+#include "node/server/report/info_text.h"
 
 static bool is_wanted(const struct call *call, const struct report_section *section) {
     bool is_default = strcmp(section->name, "commandstats") != 0;
@@ -16,12 +16,12 @@ static bool is_wanted(const struct call *call, const struct report_section *sect
 }
 
 static void command_info(struct call *call) {
-    struct report report = {.server = call->client->server, .now_ms = call->keyspace->now_ms};
+    struct buffer text = {0};
     for (const struct report_section *section = report_sections; section->name != NULL; section++)
         if (is_wanted(call, section))
-            report_add(&report, section);
-    reply_verbatim(call->reply, buffer_bytes(&report.text));
-    buffer_release(&report.text);
+            info_text_add(&text, section, call->client->server, call->keyspace->now_ms);
+    reply_verbatim(call->reply, buffer_bytes(&text));
+    buffer_release(&text);
 }
 
 static const struct command commands[] = {
