@@ -44,8 +44,8 @@ install_packages() {
         apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
 }
 
-# unpack_program NAME: takes the program out of the package of that name, which would start a service if it
-# were installed.
+# unpack_program NAME [PACKAGE]: takes the program out of the package of that name, which would start a
+# service if it were installed. PACKAGE has the program in releases that have no such package.
 unpack_program() {
     PATH=$unpacked/usr/bin:$PATH command -v "$1" >/dev/null && return
     if ! command -v apt-get >/dev/null; then
@@ -55,15 +55,18 @@ unpack_program() {
     say "Unpacking $1 into $unpacked"
     mkdir -p "$unpacked"
     apt-cache show "$1" &>/dev/null || as_root apt-get update -qq
-    env --chdir="$unpacked" apt-get download -qq -o APT::Sandbox::User=root "$1"
-    dpkg-deb --extract "$unpacked/$1"_*.deb "$unpacked"
-    rm "$unpacked/$1"_*.deb
+    local package=$1
+    [[ $(apt-cache show "$1" 2>/dev/null) ]] || package=${2:-$1}
+    env --chdir="$unpacked" apt-get download -qq -o APT::Sandbox::User=root "$package"
+    dpkg-deb --extract "$unpacked/$package"_*.deb "$unpacked"
+    rm "$unpacked/$package"_*.deb
 }
 
 # Installs all that the tests need, the pinned Python packages too.
 install_test_tools() {
     install_packages "${build_packages[@]}" "${test_packages[@]}" "$@"
     unpack_program prometheus-redis-exporter
+    unpack_program promtool prometheus
     cmp -s "$root/tests/requirements.txt" "$venv/requirements.txt" && return
     say "Installing the Python packages into $venv"
     python3 -m venv --clear "$venv"

@@ -6,7 +6,7 @@ set(shared ${CMAKE_INSTALL_DATADIR}/lapse)
 install(TARGETS lapse lapse-server)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC MESSAGE_NEVER)
-install(FILES deploy/package/lapse.conf DESTINATION ${shared})
+install(FILES deploy/package/lapse.conf deploy/alerts.yaml DESTINATION ${shared})
 install(FILES deploy/package/sysusers.conf DESTINATION lib/sysusers.d RENAME lapse.conf)
 
 # The stack's image is built from source, since programs built for this machine may not run on the image's base.

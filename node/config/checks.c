@@ -24,6 +24,18 @@ static bool check_fixed(struct loader *loader) {
     return true;
 }
 
+static bool check_metrics_port(struct loader *loader) {
+    const struct settings *settings = loader->settings;
+    if (settings->metrics_port == 0)
+        return true;
+    if (settings->bind[0] == '\0')
+        return refuse(blame(loader, "metrics-port"), "there is no address to listen on (hint: set bind)");
+    if (settings->metrics_port == settings->port || settings->metrics_port == settings->tls_port)
+        return refuse(blame(loader, "metrics-port"), "clients have port %d (hint: choose another)",
+                      (int)settings->metrics_port);
+    return true;
+}
+
 static bool check_listening(struct loader *loader) {
     const struct settings *settings = loader->settings;
     if (settings->port == 0 && settings->tls_port == 0 && settings->unixsocket[0] != '\0')
@@ -68,5 +80,6 @@ bool check_loaded_settings(struct loader *loader) {
     if (loader->settings->aclfile[0] != '\0' && loader->settings->users.size > 0)
         return refuse(blame(loader, "aclfile"),
                       "there are user directives too (hint: move them into the ACL file)");
-    return check_fixed(loader) && check_listening(loader) && check_certificates(loader);
+    return check_fixed(loader) && check_listening(loader) && check_metrics_port(loader) &&
+           check_certificates(loader);
 }

@@ -67,7 +67,7 @@ struct settings {
     char *file; /* The absolute path of the configuration file. */
 
     char *bind; /* Addresses between spaces; one that starts with "-" may be unavailable. */
-    int64_t port, tls_port, tcp_backlog, tcp_keepalive;
+    int64_t port, tls_port, metrics_port, tcp_backlog, tcp_keepalive;
     char *unixsocket;
     int64_t unixsocketperm, timeout;
     bool protected_mode;

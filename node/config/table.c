@@ -30,6 +30,8 @@ static const struct setting table[] = {
         "Addresses to listen on. One that starts with - may be unavailable."),
     IMMUTABLE("port", port, integer, "6379",
         "Port for plain clients and for replicas; 0 for none.", RANGE(0, UINT16_MAX)),
+    IMMUTABLE("metrics-port", metrics_port, integer, "0",
+        "Port for Prometheus and readiness probes, over HTTP; 0 for none.", RANGE(0, UINT16_MAX)),
     IMMUTABLE("tcp-backlog", tcp_backlog, integer, "511",
         "Connections that may wait to be accepted.", RANGE(0, INT32_MAX)),
     LIVE("tcp-keepalive", tcp_keepalive, integer, "300",

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "node/server/metrics/http.h"
 #include "replication/status.h"
 
 /* A member has one link to this node, and gets another from it during a takeover. */
@@ -12,7 +13,8 @@ static size_t limit_or_none(int64_t setting) {
 }
 
 static size_t make_room_for_clients(const struct settings *settings) {
-    size_t reserved = OWN_FILES + LINK_FILES + SPARE_SOCKETS + (size_t)settings->io_threads * FILES_PER_LOOP;
+    size_t reserved = OWN_FILES + LINK_FILES + SPARE_SOCKETS + (size_t)settings->io_threads * FILES_PER_LOOP +
+                      (settings->metrics_port != 0 ? HTTP_MAX_CONNECTIONS : 0);
     size_t wanted = (size_t)settings->maxclients + reserved;
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);

@@ -12,10 +12,14 @@
 #include "node/server/access.h"
 #include "node/server/client_limits.h"
 #include "node/server/connection.h"
+#include "node/server/metrics/http.h"
+#include "node/server/metrics/pages.h"
 #include "node/server/server.h"
 #include "node/server/unix_socket.h"
 
 enum { REST_AFTER_ERROR_US = 100000, KEEPALIVE_PROBES = 3 };
+
+enum port_use { FOR_PLAIN_CLIENTS, FOR_TLS_CLIENTS, FOR_METRICS };
 
 struct listener {
     struct listeners *all;
@@ -26,7 +30,8 @@ struct listener {
 
 struct listeners {
     struct server *server;
-    struct buffer list; /* of struct listener * */
+    struct buffer list;   /* of struct listener * */
+    struct http *metrics; /* Has its own listeners. NULL without metrics-port. */
     size_t next_loop;
     bool has_socket_file;
 };
@@ -122,7 +127,7 @@ static void enlist(struct listeners *listeners, struct evconnlistener *socket, b
 }
 
 /* Returns 0 or an errno. */
-static int add_listener(struct listeners *listeners, const struct addrinfo *address, bool is_tls) {
+static int add_listener(struct listeners *listeners, const struct addrinfo *address, enum port_use use) {
     struct server *server = listeners->server;
     unsigned flags = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE |
                      (address->ai_family == AF_INET6 ? LEV_OPT_BIND_IPV6ONLY : 0);
@@ -131,7 +136,10 @@ static int add_listener(struct listeners *listeners, const struct addrinfo *addr
                                 address->ai_addr, (int)address->ai_addrlen);
     if (socket == NULL)
         return errno;
-    enlist(listeners, socket, is_tls);
+    if (use == FOR_METRICS)
+        http_listen(listeners->metrics, socket);
+    else
+        enlist(listeners, socket, use == FOR_TLS_CLIENTS);
     return 0;
 }
 
@@ -159,7 +167,9 @@ static const char *hint_for(int failure) {
     return failure == EACCES ? "choose a port above 1023" : "check the addresses in \"bind\"";
 }
 
-static bool listen_on(struct listeners *listeners, const char *bind, int64_t port, bool is_tls) {
+static bool listen_on(struct listeners *listeners, const char *bind, int64_t port, enum port_use use) {
+    if (port == 0)
+        return true;
     struct logger *logger = &listeners->server->logger;
     bool is_optional = bind[0] == '-';
     const char *host = bind + is_optional;
@@ -174,7 +184,7 @@ static bool listen_on(struct listeners *listeners, const char *bind, int64_t por
                  hint_for(0));
         return is_optional;
     }
-    failure = add_listener(listeners, address, is_tls);
+    failure = add_listener(listeners, address, use);
     freeaddrinfo(address);
     if (failure == 0 || (is_optional && (failure == EADDRNOTAVAIL || failure == EAFNOSUPPORT)))
         return true;
@@ -190,8 +200,9 @@ static bool listen_on_all(struct listeners *listeners) {
     bool has_all = true;
     for (const char *bind = strtok_r(binds, " ", &rest); bind != NULL && has_all;
          bind = strtok_r(NULL, " ", &rest))
-        has_all = (settings->port == 0 || listen_on(listeners, bind, settings->port, false)) &&
-                  (settings->tls_port == 0 || listen_on(listeners, bind, settings->tls_port, true));
+        has_all = listen_on(listeners, bind, settings->port, FOR_PLAIN_CLIENTS) &&
+                  listen_on(listeners, bind, settings->tls_port, FOR_TLS_CLIENTS) &&
+                  listen_on(listeners, bind, settings->metrics_port, FOR_METRICS);
     free(binds);
     if (has_all && settings->unixsocket[0] != '\0')
         has_all = listen_on_path(listeners, settings->unixsocket);
@@ -204,6 +215,8 @@ static bool listen_on_all(struct listeners *listeners) {
 struct listeners *listeners_open(struct server *server) {
     struct listeners *listeners = memory_allocate(sizeof *listeners);
     *listeners = (struct listeners){.server = server};
+    if (server->settings.metrics_port != 0)
+        listeners->metrics = http_create(server->loops[0]->base, pages_serve, server);
     if (listen_on_all(listeners))
         return listeners;
     listeners_close(listeners);
@@ -217,6 +230,8 @@ void listeners_close(struct listeners *listeners) {
         event_free(listener->resumption);
         free(listener);
     }
+    if (listeners->metrics != NULL)
+        http_destroy(listeners->metrics);
     if (listeners->has_socket_file)
         unlink(listeners->server->settings.unixsocket);
     buffer_release(&listeners->list);

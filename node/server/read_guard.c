@@ -20,11 +20,25 @@ bool read_guard_redirects(const struct client *client, enum command_flags flags,
     return true;
 }
 
-static bool refuses_for_lag(const struct call *call) {
-    const struct server *server = call->client->server;
+static bool is_unlinked(const struct server *server) {
+    return !server->settings.replica_serve_stale_data && !reads_are_linked(server->replication);
+}
+
+/* The lag if it is over the bound, and otherwise 0. */
+static uint64_t excessive_lag_us(const struct server *server) {
     uint64_t bound_ms = (uint64_t)server->settings.replica_max_staleness_ms;
     uint64_t lag_us = bound_ms > 0 ? reads_lag_us(server->replication) : 0;
-    if (lag_us <= bound_ms * 1000)
+    return lag_us > bound_ms * 1000 ? lag_us : 0;
+}
+
+bool read_guard_refuses_reads(const struct server *server) {
+    return is_replica(server) && (is_unlinked(server) || excessive_lag_us(server) > 0);
+}
+
+static bool refuses_for_lag(const struct call *call) {
+    const struct server *server = call->client->server;
+    uint64_t lag_us = excessive_lag_us(server);
+    if (lag_us == 0)
         return false;
     if (lag_us == UINT64_MAX)
         reply_error(call->reply, "MASTERDOWN This replica has yet to catch up with its primary, and "
@@ -32,8 +46,8 @@ static bool refuses_for_lag(const struct call *call) {
     else
         reply_error(call->reply,
                     "MASTERDOWN This replica may be %" PRIu64 " ms behind its primary, and "
-                    "replica-max-staleness-ms is %" PRIu64 ". Read from another node.",
-                    (lag_us + 999) / 1000, bound_ms);
+                    "replica-max-staleness-ms is %" PRId64 ". Read from another node.",
+                    (lag_us + 999) / 1000, server->settings.replica_max_staleness_ms);
     return true;
 }
 
@@ -41,7 +55,7 @@ static bool refuses(const struct call *call, bool is_read, bool needs_link, cons
     const struct server *server = call->client->server;
     if (!is_replica(server))
         return false;
-    if (needs_link && !server->settings.replica_serve_stale_data && !reads_are_linked(server->replication)) {
+    if (needs_link && is_unlinked(server)) {
         reply_error(call->reply, "%s", unlinked_error);
         return true;
     }

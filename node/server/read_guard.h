@@ -12,6 +12,9 @@ static inline bool read_guard_applies(const struct client *client) {
            settings->replica_max_staleness_ms > 0;
 }
 
+/* Whether a plain read would be refused now. */
+bool read_guard_refuses_reads(const struct server *server);
+
 /* These write the error if they return true. The flags of EXEC include those of its commands. */
 bool read_guard_redirects(const struct client *client, enum command_flags flags, struct reply *reply);
 bool read_guard_refuses(const struct call *call, enum command_flags flags);

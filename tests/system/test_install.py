@@ -108,6 +108,7 @@ class TestSampleConfiguration:
         password = re.search(r'#masterauth "(.*)"', sample)[1]
         primary = start_node(requirepass=password)
         here = {"bind": "127.0.0.1", "tls_port": free_port(), "replicaof": ("127.0.0.1", primary.port)}
+        here["metrics_port"] = free_port()
         replica = start_node(tmp_path / "lapse.conf", identity=None, requirepass=password, **here)
         assert primary.call("SET", "key", "x") == "OK"
         sync(primary, replica)

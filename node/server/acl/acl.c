@@ -85,14 +85,17 @@ void acl_log_out(struct client *client) {
     client->authenticated = user_accepts(client->user, NULL);
 }
 
+bool acl_admits(const struct acl *acl, struct bytes name, const struct password_digest *digest,
+                size_t index) {
+    const struct user *user = name.size > 0 ? users_find(&acl->users, name) : acl->default_user;
+    return user != NULL && user_accepts(user, digest) && judge_allows_command(user, index);
+}
+
 bool acl_admits_peer(const struct acl *acl, const char *name, const unsigned char *digest) {
-    const struct user *user =
-        name[0] != '\0' ? users_find(&acl->users, bytes_from_text(name)) : acl->default_user;
     struct password_digest given;
     if (digest != NULL)
         memcpy(given.bytes, digest, sizeof given.bytes);
-    return user != NULL && user_accepts(user, digest != NULL ? &given : NULL) &&
-           judge_allows_command(user, PSYNC_INDEX);
+    return acl_admits(acl, bytes_from_text(name), digest != NULL ? &given : NULL, PSYNC_INDEX);
 }
 
 static void dismiss(struct client *client, const struct client *caller) {

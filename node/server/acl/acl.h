@@ -28,8 +28,10 @@ bool acl_refuses(const struct call *call);
 bool acl_log_in(struct call *call, struct bytes name, struct bytes password);
 /* Gives a client the default user, as when it connects. */
 void acl_log_out(struct client *client);
-/* Whether a peer may replicate. The name is empty for the default user, and the digest NULL for no password.
- */
+/* Whether those credentials may use the command with that index. The name is empty for the default user, and
+ * the digest NULL for no password. */
+bool acl_admits(const struct acl *acl, struct bytes name, const struct password_digest *digest, size_t index);
+/* Whether a peer may replicate, in the same way. */
 bool acl_admits_peer(const struct acl *acl, const char *name, const unsigned char *digest);
 void acl_explain(const struct user *user, struct denial denial, bool names_object, struct buffer *out);
 

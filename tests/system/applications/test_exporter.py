@@ -1,24 +1,19 @@
 """Debian's prometheus-redis-exporter."""
 
-import os
-import shutil
 from contextlib import closing
 from http.client import HTTPConnection
-from pathlib import Path
 
 import pytest
 
 from harness import PATIENCE_S, wait_for
 from harness.ports import is_listening
-
-UNPACKED = Path(__file__).parents[3] / "build/unpacked/usr/bin"
+from harness.programs import find_unpacked
 
 
 @pytest.fixture
 def scrape(start_program, free_port):
     """Gives a node's metrics by name and labels. The exporter must have nothing to complain of."""
-    program = shutil.which("prometheus-redis-exporter", path=f"{UNPACKED}:{os.environ['PATH']}")
-    assert program, "prometheus-redis-exporter is missing: tests/run fetches it"
+    program = find_unpacked("prometheus-redis-exporter")
 
     def scrape(node, *options):
         port = free_port()

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,6 +12,13 @@ ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("LAPSE_BUILD", ROOT / "build")).resolve()
 LAPSE = BUILD / "lapse"
 LAPSE_SERVER = BUILD / "lapse-server"
+
+
+def find_unpacked(name):
+    """A program that deploy/setup.sh takes out of its package, unless it is on the PATH."""
+    program = shutil.which(name, path=f"{ROOT}/build/unpacked/usr/bin:{os.environ['PATH']}")
+    assert program, f"{name} is missing: tests/run fetches it"
+    return program
 
 
 def assert_no_sanitizer_report(output):
