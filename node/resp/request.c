@@ -44,9 +44,12 @@ __attribute__((cold)) static const char *malformed(struct request_result *result
 static const char *read_odd_header(const char *text, const char *end, const struct header_kind *kind,
                                    struct request_result *result) {
     assert(text <= end);
-    const char *line_end = memchr(text, '\r', (size_t)(end - text));
+    size_t size = (size_t)(end - text);
+    const char *line_end = memchr(text, '\r', size < MAX_LINE_BYTES ? size : MAX_LINE_BYTES);
+    if (line_end == NULL && size >= MAX_LINE_BYTES)
+        return malformed(result, kind->too_long);
     if (line_end == NULL || line_end + 1 == end)
-        return end - text >= MAX_LINE_BYTES ? malformed(result, kind->too_long) : incomplete(result);
+        return incomplete(result);
     int64_t number;
     if (kind == &count_header && line_end[1] == '\n' &&
         integer_parse((struct bytes){text, (size_t)(line_end - text)}, &number) && number < 0)
