@@ -140,5 +140,5 @@ void settings_release(struct settings *settings);
 void settings_set_primary(struct settings *settings, struct bytes host, int64_t port);
 /* The words are a name and its rules, which are not checked here. */
 void settings_add_user(struct settings *settings, const char *place, const struct bytes *words, size_t count);
-/* Whether the text can stand for a host in a setting, a log line and a field of INFO. */
+/* Whether the text can stand for a host in a setting, a log line, a field of INFO and a frame of the link. */
 bool settings_is_host(struct bytes text);

@@ -62,7 +62,7 @@ static void format_acks(const struct setting *setting, const struct settings *se
 
 bool settings_is_host(struct bytes text) {
     for (size_t i = 0; i < text.size; i++)
-        if (text.data[i] <= ' ' || text.data[i] > '~' || text.data[i] == ',')
+        if (text.data[i] <= ' ' || text.data[i] > '~' || text.data[i] == ',' || text.data[i] == '=')
             return false;
     return text.size > 0 && text.size <= MAX_HOST_BYTES;
 }
@@ -218,7 +218,7 @@ static bool parse_primary(const struct setting *setting, struct settings *settin
     int64_t port;
     if (text.size == 0 || is_no_one)
         settings_set_primary(settings, BYTES(""), 0);
-    else if (is_pair && list.words[0].size > 0 && integer_parse(list.words[1], &port) && port >= 0 &&
+    else if (is_pair && settings_is_host(list.words[0]) && integer_parse(list.words[1], &port) && port >= 0 &&
              port <= UINT16_MAX)
         settings_set_primary(settings, list.words[0], port);
     else

@@ -83,6 +83,8 @@ static void a_bad_line_is_named_with_its_cause_and_no_password(void **state) {
         {"port hunter2", "into an integer"},
         {"port 65536", "between 0 and 65535"},
         {"replicaof db 1 hunter2", "a host, a space and a port"},
+        {"replicaof \"db\\nrole:master\" 1", "a host, a space and a port"},
+        {"replica-announce-ip a=b", "a host name or an address"},
         {"dir a.conf", "Not a directory"},
         {"dir missing", "No such file"},
         {"include missing", "cannot read \"missing\""},

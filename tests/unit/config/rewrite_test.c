@@ -51,12 +51,12 @@ static void awkward_values_read_back(void **state) {
     struct fixture *fixture = *state;
     start_from(fixture, "tls-cert-file c\ntls-key-file k\ntls-ca-cert-file a\nmasterauth old\n");
     assert_string_equal(change(fixture, "requirepass \"#a 'b'\\\"\\nport 1\\xff\" masterauth ''"), "");
-    settings_set_primary(&fixture->settings, BYTES("a b\nport 1"), 7000);
+    settings_set_primary(&fixture->settings, BYTES("#a'b"), 7000);
     rewritten(fixture);
     assert_string_equal(start_with(fixture, "a.conf"), "");
     assert_string_equal(fixture->settings.requirepass, "#a 'b'\"\nport 1\xff");
     assert_string_equal(fixture->settings.masterauth, "");
-    assert_string_equal(fixture->settings.replicaof.host, "a b\nport 1");
+    assert_string_equal(fixture->settings.replicaof.host, "#a'b");
     assert_int_equal(fixture->settings.port, 6379);
 }
 
