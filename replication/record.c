@@ -5,6 +5,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "replication/wire.h"
+
 struct header {
     uint32_t checksum;
     uint8_t kind, zero[3];
@@ -38,7 +40,9 @@ enum record_check record_check(const uint8_t *bytes, size_t size) {
     if (size < RECORD_HEADER_BYTES)
         return RECORD_INCOMPLETE;
     struct header header = load_header(bytes);
-    if (header.kind == 0 || header.checksum != header_checksum(&header))
+    uint64_t time_us; /* A restart goes on from it, so it must fit a frame and a label. */
+    if (header.kind == 0 || header.checksum != header_checksum(&header) ||
+        !wire_take_number(le64toh(header.time_us), &time_us))
         return RECORD_DAMAGED;
     uint64_t payload_size = le64toh(header.payload_size);
     if (size - RECORD_HEADER_BYTES < payload_size)

@@ -83,8 +83,10 @@ static bool take_lineage(const Wire__Lineage *message, struct lineage *lineage) 
 static bool take_role(const Wire__Role *message, struct role *role) {
     role->folder_inode = message->folder_inode;
     role->primary_port = (uint16_t)message->primary_port;
+    struct address primary;
     role->accepts_any_history = message->accepts_any_history;
-    return message->primary_port <= UINT16_MAX && wire_take_id(message->node_id, &role->node_id) &&
+    return wire_take_address(message->primary_host, message->primary_port, &primary) &&
+           wire_take_id(message->node_id, &role->node_id) &&
            wire_take_id(message->accepted_history_id, &role->accepted_history_id) &&
            wire_take_ballot(message->promise, &role->promise) &&
            wire_take_members(message->members, &role->members) &&
@@ -93,7 +95,8 @@ static bool take_role(const Wire__Role *message, struct role *role) {
 }
 
 static bool take_label(const Wire__Label *message, bool is_first, struct label *label) {
-    if (message->kind < FILE_STATE || message->kind > FILE_TAIL)
+    if (message->kind < FILE_STATE || message->kind > FILE_TAIL ||
+        (!is_first && message->kind != FILE_SNAPSHOT))
         return false;
     *label = (struct label){.kind = message->kind, .is_sealed = message->is_sealed};
     if (label->kind == FILE_SNAPSHOT && is_first)

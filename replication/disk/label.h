@@ -44,5 +44,6 @@ struct label {
 /* Append the magic and the format's number, and the label as a record. */
 void label_encode_preamble(struct spool *output);
 void label_encode(const struct label *label, struct spool *output);
-/* Returns false unless the record is a well-formed label. Only a snapshot's first may lack a lineage. */
+/* Returns false unless the record is a well-formed label. Only a snapshot has a second, and only its first
+ * may lack a lineage. */
 bool label_decode(const struct record *record, bool is_first, struct label *label);

@@ -214,6 +214,16 @@ static void a_newer_format_or_kind_of_record_is_never_taken_for_a_tear(void **st
     assert_refused(*state, "format 2");
 }
 
+static void a_snapshot_that_ends_in_another_kind_of_label_is_refused(void **state) {
+    struct spool bytes = {0};
+    struct label last = label_of(FILE_SEGMENT, 0);
+    label_encode_preamble(&bytes);
+    label_encode(&(struct label){.kind = FILE_SNAPSHOT}, &bytes);
+    label_encode(&last, &bytes);
+    put_whole(*state, SNAPSHOT_NAME, bytes);
+    assert_refused(*state, "out of place");
+}
+
 static void a_record_inside_a_torn_value_is_not_taken_for_one(void **state) {
     struct spool value = segment_bytes(0);
     struct spool bytes = segment_bytes(2);
@@ -261,6 +271,7 @@ int main(void) {
         TEST(any_fault_before_the_tail_is_refused_with_its_place),
         TEST(any_missing_file_of_data_is_refused),
         TEST(a_newer_format_or_kind_of_record_is_never_taken_for_a_tear),
+        TEST(a_snapshot_that_ends_in_another_kind_of_label_is_refused),
         TEST(a_record_inside_a_torn_value_is_not_taken_for_one),
         TEST(a_segment_that_was_not_yet_sealed_may_be_torn_anywhere),
         TEST(an_earlier_volume_is_never_replayed_and_leftovers_go),
