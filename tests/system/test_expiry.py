@@ -129,7 +129,9 @@ def test_a_mass_expiry_is_worked_off_on_both_nodes(pair):
 
 @pytest.mark.parametrize(("command", "reply"), [(["RANDOMKEY"], None), (["KEYS", "*"], [])])
 def test_one_scan_does_not_work_off_a_mass_expiry(lazy_node, command, reply):
+    lazy_node.call("SET", "later", "x", "PX", LONG_MS)
     fill(lazy_node, "brief" * 40, 2000, "PX", BRIEF_MS)
+    lazy_node.call("DEL", "later")  # Or RANDOMKEY would know, without a scan, that every key is due.
     outlive(BRIEF_MS)
     assert lazy_node.call(*command) == reply
     assert 1000 < lazy_node.call("DBSIZE") < 2000
