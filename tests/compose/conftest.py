@@ -2,11 +2,10 @@
 
 import os
 import secrets
-import shutil
 import subprocess
 
 import pytest
-from engine import ROOT, docker, made_for, succeeds
+from engine import COMPOSE_PROGRAMS, ROOT, docker, find_compose, made_for, succeeds
 
 PUBLIC_BASE = "debian:bookworm-slim"
 OWN_BASE = "lapse-test-base"
@@ -38,7 +37,8 @@ def find_base_image():
     for image in (PUBLIC_BASE, OWN_BASE):
         if succeeds("docker", "image", "inspect", image):
             return image
-    if succeeds("docker", "pull", PUBLIC_BASE):
+    # A network that drops packets would keep a pull waiting for minutes.
+    if succeeds("timeout", "30", "docker", "pull", PUBLIC_BASE):
         return PUBLIC_BASE
     bootstrap_base_image()
     return OWN_BASE
@@ -48,13 +48,13 @@ def find_base_image():
 def engine():
     if not succeeds("docker", "version"):
         pytest.skip("no Docker engine answers")
-    if not (succeeds("docker", "compose", "version") or shutil.which("docker-compose")):
+    if not find_compose():
         pytest.skip("there is no Docker Compose")
     os.environ["LAPSE_BASE_IMAGE"] = os.environ.get("LAPSE_BASE_IMAGE") or find_base_image()
     os.environ["LAPSE_IMAGE"] = "lapse-test-stack"
 
 
-@pytest.fixture(params=["docker compose", "docker-compose"])
+@pytest.fixture(params=COMPOSE_PROGRAMS)
 def compose(request):
     """compose(*arguments) runs one kind of Compose on a project of this test's own, named compose.project."""
     program = request.param.split()

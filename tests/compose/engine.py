@@ -6,10 +6,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 LAPSE = Path(os.environ.get("LAPSE_BUILD", ROOT / "build")).resolve() / "lapse"
+COMPOSE_PROGRAMS = ["docker compose", "docker-compose"]
 
 
 def succeeds(*command):
     return bool(shutil.which(command[0])) and subprocess.run(command, capture_output=True).returncode == 0
+
+
+def find_compose():
+    """The words of the one that a drill prefers, or None."""
+    return next((words for words in map(str.split, COMPOSE_PROGRAMS) if succeeds(*words, "version")), None)
 
 
 def docker(*arguments):

@@ -1,7 +1,8 @@
 import json
 import os
+import subprocess
 
-from engine import ROOT, docker, wait_for
+from engine import ROOT, docker, find_compose, wait_for
 
 NODES = ["node1", "node2", "node3"]
 SENTINELS = ["sentinel1", "sentinel2", "sentinel3"]
@@ -22,6 +23,16 @@ def cli(container, *arguments):
 
 def has_two_replicas(container):
     return cli(container, "INFO", "replication").count("state=online") == 2
+
+
+def test_the_image_builds():
+    subprocess.run(
+        [*find_compose(), "--file", ROOT / "deploy/compose.yaml", "build", "--force-rm"], check=True
+    )
+    version = docker(
+        "run", "--rm", "--network", "none", os.environ["LAPSE_IMAGE"], "lapse-server", "--version"
+    )
+    assert version.startswith("lapse-server ")
 
 
 def test_the_stack_is_locked_down_and_keeps_its_data_and_roles(compose):

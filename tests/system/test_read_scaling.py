@@ -101,6 +101,7 @@ def test_a_token_from_before_there_was_a_log_works_until_its_write_is_lost(start
     assert replica.pipeline([("LAPSE.WAITFOR", token, 0), ("GET", "k")]) == ["OK", b"v"]
 
 
+@pytest.mark.slow
 def test_100000_reads_with_tokens_are_never_stale_through_a_failover(trio, start_node, start_relay):
     """The far replica is chained, so that its link lags behind the same relay before and after."""
     pair, heir = trio
