@@ -59,6 +59,8 @@ uint64_t disk_safe_offset(const struct replication *replication);
 uint64_t disk_synced_offset(const struct replication *replication);
 /* Of the log, in memory and waiting for the disk. */
 uint64_t disk_unwritten_bytes(const struct replication *replication);
+/* Writes must wait meanwhile, or the snapshot that is being taken might never end. */
+bool disk_is_outrunning_snapshot(const struct replication *replication);
 /* While a write or sync has failed and is not yet made good, the host must refuse writes. */
 bool disk_is_failing(const struct replication *replication);
 

@@ -117,7 +117,8 @@ void persistence_update_ban(struct server *server) {
         persistence->ban = BAN_NONE;
     persistence->is_log_behind = persistence->ban != BAN_LOG_FAILING &&
                                  replication_is_primary(server->replication) &&
-                                 disk_unwritten_bytes(server->replication) > MAX_UNWRITTEN_BYTES;
+                                 (disk_unwritten_bytes(server->replication) > MAX_UNWRITTEN_BYTES ||
+                                  disk_is_outrunning_snapshot(server->replication));
 }
 
 struct disk_status persistence_status(struct server *server) {

@@ -139,7 +139,8 @@ bool disk_is_behind(struct disk *disk, uint64_t allowed_bytes) {
     uint64_t first_unwritten = disk->mode == LOG_ON ? disk->written_offset : disk->base_offset;
     uint64_t end = backlog_end(disk->replication->backlog);
     bool is_behind = disk->is_failing || end - MIN(first_unwritten, end) > allowed_bytes ||
-                     disk->incoming.records.size > MAX_UNWRITTEN_COPY_BYTES;
+                     disk->incoming.records.size > MAX_UNWRITTEN_COPY_BYTES ||
+                     disk_is_outrunning_snapshot(disk->replication);
     unlock_disk(disk);
     return is_behind;
 }

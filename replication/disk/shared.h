@@ -45,6 +45,7 @@ struct disk {
     _Atomic uint64_t safe_offset, public_synced_offset, feedable_offset;
     atomic_bool is_failing, is_loading, is_stopping, is_writer_asleep;
     _Atomic uint64_t loaded_bytes, load_total_bytes;
+    _Atomic uint64_t paced_offset; /* Past it, writes wait for a snapshot to catch up. 0 if none does. */
 
     pthread_mutex_t mutex; /* Guards the rest. */
     pthread_cond_t progress;

@@ -1,5 +1,6 @@
 #include "replication/disk/snapshot_file.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "replication/disk/loader.h"
@@ -7,6 +8,43 @@
 
 /* Of writes made while one piece goes to the disk. */
 enum { MAX_WAITING_BYTES = 256 << 20 };
+
+/* Writes that come faster than the data is scanned would make the log grow for as long as they last. So they
+ * get a lead, and beyond it go no faster than the scan. */
+enum {
+    LEAD_BYTES = 64 << 20,
+    MAX_ARREARS_BYTES = 16 << 20, /* The rest of a burst is forgiven, so that no write waits for long. */
+    MAX_PACE_BYTES = 1 << 20,     /* Any more of a piece is writes, not scan. */
+};
+
+bool disk_is_outrunning_snapshot(const struct replication *replication) {
+    uint64_t paced_offset = replication->disk->paced_offset;
+    return paced_offset > 0 && backlog_end(replication->backlog) > paced_offset;
+}
+
+/* With the host's lock, which keeps writes from starting to wait unnoticed. Returns whether any may be
+ * waiting. */
+static bool set_pace(struct disk *disk, uint64_t paced_offset) {
+    bool was_outrun = disk_is_outrunning_snapshot(disk->replication);
+    disk->paced_offset = paced_offset;
+    return was_outrun;
+}
+
+/* With both locks. */
+static uint64_t pace_after(const struct disk *disk, struct payload piece) {
+    if (disk->mode == LOG_OFF)
+        return 0;
+    uint64_t end = backlog_end(disk->replication->backlog);
+    uint64_t least = end - MIN(end, MAX_ARREARS_BYTES);
+    uint64_t earned = MAX(disk->paced_offset, least) + MIN(piece.size, MAX_PACE_BYTES);
+    return disk->paced_offset > 0 ? MIN(earned, end + LEAD_BYTES) : end + LEAD_BYTES;
+}
+
+static void wake_writes(struct disk *disk) {
+    lock_disk(disk);
+    disk_announce_progress(disk);
+    unlock_disk(disk);
+}
 
 /* With both locks. A log that is on goes on from here, and any other is left behind in its volume. */
 static void fix_end(struct disk *disk, struct snapshot_file *snapshot, uint64_t offset) {
@@ -32,8 +70,11 @@ static enum snapshot_progress read_piece(struct disk *disk, void *source, uint64
     snapshot->is_outdated = disk->adoptions != adoptions;
     if (progress == SNAPSHOT_COMPLETE && !snapshot->is_outdated)
         fix_end(disk, snapshot, backlog_end(replication->backlog));
+    bool was_outrun = set_pace(disk, progress == SNAPSHOT_CONTINUES ? pace_after(disk, *piece) : 0);
     unlock_disk(disk);
     unlock_host(replication);
+    if (was_outrun)
+        wake_writes(disk);
     if (progress == SNAPSHOT_FAILED && !snapshot->is_outdated)
         problem_set(&snapshot->problem, "could not write a snapshot to %s as fast as clients write",
                     disk->folder.path);
@@ -63,7 +104,10 @@ static bool write_pieces(struct disk *disk, struct draft *draft, uint64_t adopti
     }
     lock_host(replication);
     replication->host.snapshot_close(replication->host.context, source);
+    bool was_outrun = set_pace(disk, 0);
     unlock_host(replication);
+    if (was_outrun)
+        wake_writes(disk);
     return progress == SNAPSHOT_COMPLETE;
 }
 
