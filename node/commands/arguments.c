@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "node/base/glob.h"
 #include "node/base/integer.h"
 
 bool argument_integer(struct call *call, size_t index, int64_t *value) {
@@ -23,6 +24,13 @@ bool check_database(struct call *call, int64_t number) {
     if (number >= 0 && number < store_database_count(call->keyspace->store))
         return true;
     reply_error(call->reply, "ERR DB index is out of range");
+    return false;
+}
+
+bool argument_is_pattern(struct call *call, size_t index) {
+    if (call->argv[index].size <= GLOB_MAX_PATTERN_BYTES)
+        return true;
+    reply_error(call->reply, "ERR a pattern may have at most %d bytes", GLOB_MAX_PATTERN_BYTES);
     return false;
 }
 

@@ -6,6 +6,7 @@
 bool argument_integer(struct call *call, size_t index, int64_t *value);
 /* The complaint, which follows "ERR ", is also the reply to what is not an integer at all. */
 bool argument_at_least(struct call *call, size_t index, int64_t least, const char *complaint, int64_t *value);
+bool argument_is_pattern(struct call *call, size_t index);
 bool argument_database(struct call *call, size_t index, unsigned *db);
 /* Whether a number from a client is that of a database. */
 bool check_database(struct call *call, int64_t number);

@@ -5,6 +5,8 @@ tests/stress does the same at full size.
 
 import re
 
+import pytest
+
 from harness import Error, encode, sync, wait_for
 from harness.crowds import START_OF_LARGE_HELLO, colliding_names, limit_descriptors, stall, start_of_request
 
@@ -110,13 +112,42 @@ def test_names_that_collide_under_the_published_hash_are_held_like_any_others(no
     assert node.pipeline([*commands, ("DBSIZE",)]) == ["OK", 2000, 2000, 2000, 2003]
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["PSUBSCRIBE a", "PUBSUB CHANNELS", "CONFIG GET a", "FUNCTION LIST LIBRARYNAME"],
+)
+def test_a_pattern_has_a_limit(node, command):
+    node.pipeline([("SADD", "set", "a"), ("HSET", "hash", "a", 1), ("ZADD", "zset", 1, "a")])
+    assert node.call(*command.split(), "*" * 1025) == Error("ERR a pattern may have at most 1024 bytes")
+    assert not isinstance(node.call(*command.split(), "*" * 1024), Error)
+
+
+def wait_for_draft(node, size):
+    draft = node.folder / "lapse-data/draft-snapshot"
+    wait_for(lambda: draft.exists() and draft.stat().st_size >= size)
+    return draft
+
+
 def test_a_snapshot_goes_to_the_disk_as_it_is_written(start_node):
     node = start_node(faulty=True, appendonly="no")
     node.call("SETRANGE", "k", 20 * MEGABYTE, "v")
     node.call("SAVE")
     with node.disk.fault("holds_syncs"):
         node.call("BGSAVE")
-        draft = node.folder / "lapse-data/draft-snapshot"
-        wait_for(lambda: draft.exists() and draft.stat().st_size >= 8 * MEGABYTE)
+        draft = wait_for_draft(node, 8 * MEGABYTE)
         node.disk.wait_for("held_calls")
         assert draft.stat().st_size < 9 * MEGABYTE
+
+
+def test_writes_that_outrun_a_snapshot_wait_for_it(start_node):
+    node = start_node(faulty=True, appendfsync="no", auto_aof_rewrite_percentage=0)
+    node.call("SETRANGE", "k", 20 * MEGABYTE, "v")
+    writer = node.connect()
+    with node.disk.fault("holds_syncs"):
+        node.call("BGSAVE")
+        wait_for_draft(node, 8 * MEGABYTE)
+        assert writer.call("SET", "burst", b"v" * 65 * MEGABYTE) == "OK"
+        writer.send("SET", "next", "v")
+        wait_for(lambda: b" qbuf=30 " in node.call("CLIENT", "LIST"), "the write to wait")
+        assert node.call("EXISTS", "next") == 0
+    assert writer.read() == "OK"

@@ -1,4 +1,5 @@
 #include "node/base/memory.h"
+#include "node/commands/arguments.h"
 #include "node/config/running.h"
 #include "node/server/acl/acl.h"
 #include "node/server/client.h"
@@ -13,6 +14,9 @@ static void reply_setting(void *reply, struct bytes name, struct bytes value) {
 }
 
 static void config_get(struct call *call) {
+    for (size_t i = 2; i < call->argc; i++)
+        if (!argument_is_pattern(call, i))
+            return;
     size_t mark = reply_mark(call->reply);
     size_t count = settings_match(&call->client->server->settings, call->argv + 2, call->argc - 2,
                                   reply_setting, call->reply);

@@ -1,6 +1,7 @@
 /* FCALL and FUNCTION. The store keeps the libraries' sources, and each loop's catalog follows it. */
 #include "node/base/glob.h"
 #include "node/base/integer.h"
+#include "node/commands/arguments.h"
 #include "node/scripting/catalog.h"
 #include "node/scripting/library_dump.h"
 #include "node/server/clock.h"
@@ -150,6 +151,8 @@ static void command_list(struct call *call) {
             return;
         } else if (++i == call->argc) {
             reply_error(call->reply, "ERR library name argument was not given");
+            return;
+        } else if (!argument_is_pattern(call, i)) {
             return;
         } else {
             pattern = &call->argv[i];

@@ -2,6 +2,7 @@
 #include "node/server/pubsub.h"
 
 #include "node/base/glob.h"
+#include "node/commands/arguments.h"
 #include "node/server/client.h"
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
@@ -60,6 +61,9 @@ static void command_subscribe(struct call *call) {
 }
 
 static void command_psubscribe(struct call *call) {
+    for (size_t i = 1; i < call->argc; i++)
+        if (!argument_is_pattern(call, i))
+            return;
     subscribe(call, SUBSCRIBED_PATTERN);
 }
 
@@ -104,6 +108,8 @@ static void list_channels(struct call *call, enum subscription_kind kind) {
         reply_subcommand_misuse(call, "PUBSUB");
         return;
     }
+    if (call->argc == 3 && !argument_is_pattern(call, 2))
+        return;
     const struct roster *roster = pubsub_roster(pubsub_of(call), kind);
     size_t mark = reply_mark(call->reply);
     size_t count = 0;
