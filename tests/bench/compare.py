@@ -1,15 +1,12 @@
 """Measures lapse beside other servers in one run, prints a Markdown table, and exits 1 if a lead is short."""
 
 import argparse
-import os
 import statistics
-import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from harness import LAPSE_SERVER, Authority
 from measures import MEASURES
-from servers import Kind
+from servers import kinds_of
 
 
 def samples_of(rows, rounds):
@@ -43,21 +40,21 @@ def compare(measure, kinds, rounds):
             yield lead >= target
 
 
-def main():
-    parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
-    parser.add_argument("measures", nargs="*", help=f"any of: {' '.join(MEASURES)} (default: all)")
+def add_common_arguments(parser, rounds):
     parser.add_argument(
         "--peer", type=Path, action="append", required=True, help="a redis-server or valkey-server"
     )
-    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--rounds", type=int, default=rounds)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
+    parser.add_argument("measures", nargs="*", help=f"any of: {' '.join(MEASURES)} (default: all)")
+    add_common_arguments(parser, rounds=11)
     options = parser.parse_args()
     if unknown := set(options.measures) - set(MEASURES):
         parser.error(f"there is no measure {min(unknown)}")
-    os.sched_setaffinity(0, {1})
-    with tempfile.TemporaryDirectory() as folder:
-        certificates = Authority(Path(folder, "certificates"))
-        kinds = [Kind("lapse", LAPSE_SERVER, certificates)]
-        kinds += [Kind(peer.name.removesuffix("-server"), peer, certificates) for peer in options.peer]
+    with kinds_of(options.peer) as kinds:
         print(f"| | {' | '.join(kind.name for kind in kinds)} | Lead | Target |")
         print("|---|" + "--:|" * (len(kinds) + 2))
         met = [

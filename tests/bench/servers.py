@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Authority, Connection, Error
+from harness import LAPSE_SERVER, Authority, Connection, Error
 from harness.node import flags
 from harness.ports import Ports
 from harness.programs import BUILD
@@ -36,13 +36,23 @@ class Kind:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="lapse-bench-"))
             ports = stack.enter_context(closing(Ports()))
             defaults = {"bind": "127.0.0.1", "port": ports.reserve(), "dir": folder, "appendonly": "no"}
-            defaults |= self.certificates.node.directives()
+            defaults |= self.certificates.node.directives() | {"tls_port": ports.reserve()}
             if self.is_lapse:
                 defaults |= {"replica_acks": 0}
             else:
                 defaults |= {"save": "", "repl_diskless_sync_delay": 0, "tls_replication": "yes"}
-                defaults |= {"tls_port": ports.reserve(), "client_output_buffer_limit": "replica 0 0 0"}
+                defaults |= {"client_output_buffer_limit": "replica 0 0 0"}
             yield stack.enter_context(closing(Server(self, cores, defaults | directives)))
+
+
+@contextmanager
+def kinds_of(peers):
+    """lapse, and then the peers' programs. This process, and so the load, moves to the second core."""
+    os.sched_setaffinity(0, {1})
+    with tempfile.TemporaryDirectory() as folder:
+        certificates = Authority(Path(folder, "certificates"))
+        names = ["lapse", *(peer.name.removesuffix("-server") for peer in peers)]
+        yield [Kind(*each, certificates) for each in zip(names, [LAPSE_SERVER, *peers], strict=True)]
 
 
 def poll(condition, timeout_s=120):
@@ -58,7 +68,7 @@ class Server:
     def __init__(self, kind, cores, directives):
         self.command = [str(word) for word in ("taskset", "-c", cores, kind.program, *flags(directives))]
         self.port = directives["port"]
-        self.link_port = directives.get("tls_port", self.port)
+        self.tls_port = directives["tls_port"]
         self.launch()
 
     def launch(self):
@@ -87,7 +97,7 @@ class Server:
         return dict(line.split(":", 1) for line in lines if ":" in line)
 
     def follow(self, primary):
-        self.call("REPLICAOF", "127.0.0.1", primary.link_port)
+        self.call("REPLICAOF", "127.0.0.1", primary.tls_port)
         self.catch_up_with(primary)
 
     def catch_up_with(self, primary):
@@ -99,9 +109,22 @@ class Server:
 
         poll(has_caught_up)
 
-    def load_command(self, operations, *commands, keys=KEYS, pipeline=32, connections=50, order="random"):
-        words = (BUILD / "bench-load", self.port, connections, pipeline, operations, keys, order, *commands)
-        return [str(word) for word in words]
+    def load_command(
+        self,
+        operations,
+        *commands,
+        keys=KEYS,
+        pipeline=32,
+        connections=50,
+        order="random",
+        tls=False,
+        resp3=False,
+        limit_ms=None,
+    ):
+        words = [BUILD / "bench-load", "-p", self.tls_port if tls else self.port, "-s", self.process.pid]
+        words += ["-c", connections, "-P", pipeline, "-n", operations, "-k", keys, "-o", order]
+        words += ["-t"] * tls + ["-3"] * resp3 + (["-m", limit_ms] if limit_ms else [])
+        return [str(word) for word in (*words, *commands)]
 
     def load(self, *arguments, **options):
         return json.loads(subprocess.check_output(self.load_command(*arguments, **options)))
