@@ -1,7 +1,11 @@
+#include <sys/param.h>
+
 #include "node/commands/arguments.h"
 #include "node/commands/families.h"
 #include "node/commands/sketch.h"
 #include "node/store/values/string.h"
+
+enum { MAX_SPLICES = 8 }; /* For more, it is quicker to unpack a sparse sketch and pack it again. */
 
 /* Like the rest that return bool, it has replied with an error if it returns false. */
 static bool find_sketch(struct call *call, size_t index, enum find_flags flags, struct key *key) {
@@ -14,26 +18,31 @@ static bool find_sketch(struct call *call, size_t index, enum find_flags flags, 
     return false;
 }
 
-static bool merge_key(struct call *call, const struct key *key, struct registers *registers) {
-    if (key->entry == NULL || sketch_merge_into(entry_string(key->entry), registers))
-        return true;
-    reply_error(call->reply, "INVALIDOBJ Corrupted HLL object detected");
-    return false;
+static bool check_soundness(struct call *call, bool is_sound) {
+    if (!is_sound)
+        reply_error(call->reply, "INVALIDOBJ Corrupted HLL object detected");
+    return is_sound;
 }
 
 static bool merge_all_keys(struct call *call, struct registers *registers) {
     struct key key;
     for (size_t i = 1; i < call->argc; i++)
-        if (!find_sketch(call, i, FIND_READ, &key) || !merge_key(call, &key, registers))
+        if (!find_sketch(call, i, FIND_READ, &key) ||
+            !check_soundness(call,
+                             key.entry == NULL || sketch_merge_into(entry_string(key.entry), registers)))
             return false;
     return true;
 }
 
-static void store_sketch(struct call *call, struct key *key, const struct registers *registers) {
+static void store_sketch(struct call *call, struct key *key, struct bytes sketch) {
+    keyspace_set_string(call->keyspace, key, sketch,
+                        key->entry != NULL ? key->entry->deadline_ms : DEADLINE_NONE, CAUSE_PFADD);
+}
+
+static void store_registers(struct call *call, struct key *key, const struct registers *registers) {
     struct buffer sketch = {0};
     sketch_write(registers, &sketch);
-    keyspace_set_string(call->keyspace, key, buffer_bytes(&sketch),
-                        key->entry != NULL ? key->entry->deadline_ms : DEADLINE_NONE, CAUSE_PFADD);
+    store_sketch(call, key, buffer_bytes(&sketch));
     buffer_release(&sketch);
 }
 
@@ -54,21 +63,43 @@ static void add_to_dense(struct call *call, struct key *key) {
     reply_integer(call->reply, has_changed);
 }
 
-static void add_to_sparse(struct call *call, struct key *key) {
+/* Adds the elements from the argument at that index on, and writes the sketch afresh. */
+static void add_by_rewriting(struct call *call, struct key *key, struct bytes sketch, size_t index) {
     struct registers registers = {0};
-    if (!merge_key(call, key, &registers))
+    if (!check_soundness(call, sketch_merge_into(sketch, &registers)))
         return;
-    bool has_changed = key->entry == NULL;
-    for (size_t i = 2; i < call->argc; i++) {
-        struct sighting sighting = sighting_of(call->argv[i]);
-        if (sighting.rank > registers.ranks[sighting.index]) {
-            registers.ranks[sighting.index] = sighting.rank;
-            has_changed = true;
+    for (; index < call->argc; index++) {
+        struct sighting sighting = sighting_of(call->argv[index]);
+        registers.ranks[sighting.index] = MAX(registers.ranks[sighting.index], sighting.rank);
+    }
+    store_registers(call, key, &registers);
+    reply_integer(call->reply, 1);
+}
+
+static void add_to_sparse(struct call *call, struct key *key) {
+    struct bytes sketch = key->entry != NULL ? entry_string(key->entry) : SKETCH_EMPTY;
+    struct buffer drafts[2] = {0}; /* Each is made from the other. */
+    size_t raised_count = 0, index = 2;
+    for (; index < call->argc; index++) {
+        struct buffer *draft = &drafts[raised_count % 2];
+        enum sparse_outcome outcome = sketch_raise_sparse(sketch, sighting_of(call->argv[index]), draft);
+        if (outcome == SPARSE_UNFIT || (outcome == SPARSE_RAISED && raised_count == MAX_SPLICES))
+            break;
+        if (outcome == SPARSE_RAISED) {
+            sketch = buffer_bytes(draft);
+            raised_count++;
         }
     }
-    if (has_changed)
-        store_sketch(call, key, &registers);
-    reply_integer(call->reply, has_changed);
+    if (index < call->argc) {
+        add_by_rewriting(call, key, sketch, index);
+    } else {
+        bool has_changed = raised_count > 0 || key->entry == NULL;
+        if (has_changed)
+            store_sketch(call, key, sketch);
+        reply_integer(call->reply, has_changed);
+    }
+    buffer_release(&drafts[0]);
+    buffer_release(&drafts[1]);
 }
 
 static void command_pfadd(struct call *call) {
@@ -81,11 +112,31 @@ static void command_pfadd(struct call *call) {
         add_to_sparse(call, &key);
 }
 
-/* It neither reads nor stores the cached count: a read changes nothing. */
-static void command_pfcount(struct call *call) {
+/* A dense sketch is slow to count and seldom changes, so its note keeps the count. */
+static void count_one(struct call *call) {
+    struct key key;
+    if (!find_sketch(call, 1, FIND_READ, &key))
+        return;
+    _Atomic uint64_t *note = key.entry != NULL ? string_note(key.entry) : NULL;
+    uint64_t estimate = note != NULL ? *note : 0;
+    if (key.entry != NULL && estimate == 0) {
+        if (!check_soundness(call, sketch_estimate(entry_string(key.entry), &estimate)))
+            return;
+        if (note != NULL)
+            *note = estimate;
+    }
+    reply_integer(call->reply, (int64_t)estimate);
+}
+
+static void count_union(struct call *call) {
     struct registers registers = {0};
     if (merge_all_keys(call, &registers))
         reply_integer(call->reply, (int64_t)registers_estimate(&registers));
+}
+
+/* It neither trusts nor stores the count in a sketch's header: a read changes nothing. */
+static void command_pfcount(struct call *call) {
+    (call->argc == 2 ? count_one : count_union)(call);
 }
 
 static void command_pfmerge(struct call *call) {
@@ -93,7 +144,7 @@ static void command_pfmerge(struct call *call) {
     if (!merge_all_keys(call, &registers))
         return;
     struct key key = keyspace_find(call->keyspace, call->argv[1], FIND_WRITE);
-    store_sketch(call, &key, &registers);
+    store_registers(call, &key, &registers);
     reply_ok(call->reply);
 }
 

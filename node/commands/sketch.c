@@ -1,8 +1,9 @@
 #include "node/commands/sketch.h"
 
 #include <endian.h>
-#include <math.h>
 #include <sys/param.h>
+
+#include "node/commands/cardinality.h"
 
 enum {
     INDEX_BITS = 14,
@@ -18,6 +19,7 @@ enum {
     MAX_SHORT_ZEROES = 64,
     MAX_VALUES = 4,
     MAX_SPARSE_RANK = 32,
+    MAX_GROWTH_BYTES = 3, /* Long zeroes become a value between two such runs. */
 };
 
 enum layout { DENSE, SPARSE };
@@ -84,34 +86,93 @@ bool sketch_patch_for(struct bytes dense, struct sighting sighting, struct sketc
     return true;
 }
 
-static bool merge_sparse(struct bytes sketch, struct registers *registers) {
-    const unsigned char *at = (const unsigned char *)sketch.data + HEADER_BYTES;
-    const unsigned char *end = (const unsigned char *)sketch.data + sketch.size;
-    size_t index = 0;
-    while (at < end && index < SKETCH_REGISTERS) {
-        unsigned code = *at++;
-        if (code >= VALUES) {
-            uint8_t rank = (uint8_t)((code ^ VALUES) / MAX_VALUES + 1);
-            for (size_t run_end = index + code % MAX_VALUES + 1; index < run_end; index++)
-                if (index < SKETCH_REGISTERS)
-                    registers->ranks[index] = MAX(registers->ranks[index], rank);
-        } else if (code < LONG_ZEROES) {
-            index += code + 1;
-        } else if (at < end) {
-            index += ((code ^ LONG_ZEROES) << 8 | *at++) + 1;
-        }
+/* Registers of one rank, in the sparse layout. */
+struct run {
+    size_t offset, size; /* In the sketch. */
+    size_t index, length;
+    uint8_t rank;
+};
+
+#define BEFORE_RUNS ((struct run){.offset = HEADER_BYTES})
+
+/* Moves on to the next run, unless the bytes end first. Values and zeroes mostly take turns, but a processor
+ * cannot foresee which zeroes are long, so it does not branch on that. */
+static inline bool next_run(struct bytes sparse, struct run *run) {
+    run->offset += run->size;
+    run->index += run->length;
+    if (run->offset >= sparse.size)
+        return false;
+    const unsigned char *at = (const unsigned char *)sparse.data + run->offset;
+    size_t code = at[0];
+    if (code >= VALUES) {
+        run->size = 1;
+        run->length = code % MAX_VALUES + 1;
+        run->rank = (uint8_t)(code % VALUES / MAX_VALUES + 1);
+    } else {
+        size_t is_long = code / LONG_ZEROES, following = at[run->offset + 1 < sparse.size];
+        run->size = 1 + is_long;
+        run->length = (code % LONG_ZEROES << is_long * 8 | (following & -is_long)) + 1;
+        run->rank = 0;
     }
-    return at == end && index == SKETCH_REGISTERS;
+    return true;
+}
+
+/* After the last call of next_run(). */
+static bool runs_add_up(struct bytes sparse, const struct run *run) {
+    return run->offset == sparse.size && run->index == SKETCH_REGISTERS;
+}
+
+static void write_run(struct buffer *out, size_t rank, size_t length) {
+    if (rank == 0 && length > MAX_SHORT_ZEROES)
+        *BUFFER_PUSH(out, char) = (char)(LONG_ZEROES | (length - 1) >> 8);
+    if (length > 0)
+        *BUFFER_PUSH(out, char) = (char)((rank > 0 ? VALUES + (rank - 1) * MAX_VALUES : 0) + length - 1);
+}
+
+enum sparse_outcome sketch_raise_sparse(struct bytes sparse, struct sighting sighting, struct buffer *out) {
+    struct run run = BEFORE_RUNS;
+    while (run.index + run.length <= sighting.index)
+        if (!next_run(sparse, &run))
+            return SPARSE_UNFIT;
+    if (run.rank >= sighting.rank)
+        return SPARSE_UNCHANGED;
+    size_t rest = run.offset + run.size;
+    if (rest > sparse.size || sparse.size > MAX_SPARSE_BYTES || sighting.rank > MAX_SPARSE_RANK)
+        return SPARSE_UNFIT;
+    out->size = 0;
+    buffer_reserve(out, sparse.size + MAX_GROWTH_BYTES);
+    buffer_append(out, (struct bytes){sparse.data, run.offset});
+    out->data[SKETCH_STALE_BYTE] = (char)SKETCH_STALE_BIT;
+    write_run(out, run.rank, sighting.index - run.index);
+    write_run(out, sighting.rank, 1);
+    write_run(out, run.rank, run.index + run.length - sighting.index - 1);
+    buffer_append(out, (struct bytes){sparse.data + rest, sparse.size - rest});
+    return SPARSE_RAISED;
+}
+
+static bool merge_sparse(struct bytes sparse, struct registers *registers) {
+    struct run run = BEFORE_RUNS;
+    while (next_run(sparse, &run) && run.index + run.length <= SKETCH_REGISTERS)
+        for (size_t index = run.index; run.rank > 0 && index < run.index + run.length; index++)
+            registers->ranks[index] = MAX(registers->ranks[index], run.rank);
+    return runs_add_up(sparse, &run);
+}
+
+/* Three bytes of the dense layout hold four registers. This gives each a byte, the first one the lowest. */
+static uint32_t dense_quartet(struct bytes dense, size_t first_index) {
+    /* The byte before them, unlike the one after, is always in the sketch. */
+    uint32_t bits = (uint32_t)little_endian(dense.data + cell_of((unsigned)first_index).offset - 1, 4) >> 8;
+    return (bits & 0x3f) | (bits << 2 & 0x3f00) | (bits << 4 & 0x3f0000) | (bits << 6 & 0x3f000000);
 }
 
 bool sketch_merge_into(struct bytes sketch, struct registers *registers) {
     if (!sketch_is_dense(sketch))
         return merge_sparse(sketch, registers);
-    for (unsigned index = 0; index < SKETCH_REGISTERS; index++) {
-        struct cell cell = cell_of(index);
-        uint8_t rank = cell_bits(sketch.data, cell) >> cell.shift & RANK_MASK;
-        registers->ranks[index] = MAX(registers->ranks[index], rank);
-    }
+    struct registers own;
+    for (size_t index = 0; index < SKETCH_REGISTERS; index += 4)
+        memcpy(own.ranks + index, &(uint32_t){htole32(dense_quartet(sketch, index))}, 4);
+    for (size_t index = 0; index < SKETCH_REGISTERS; index++)
+        registers->ranks[index] = MAX(registers->ranks[index], own.ranks[index]);
     return true;
 }
 
@@ -141,9 +202,7 @@ static bool write_sparse(const struct registers *registers, struct buffer *out) 
         if (rank > MAX_SPARSE_RANK || out->size > MAX_SPARSE_BYTES)
             return false;
         length = run_length(registers, index);
-        if (rank == 0 && length > MAX_SHORT_ZEROES)
-            *BUFFER_PUSH(out, char) = (char)(LONG_ZEROES | (length - 1) >> 8);
-        *BUFFER_PUSH(out, char) = (char)((rank > 0 ? VALUES + (rank - 1) * MAX_VALUES : 0) + length - 1);
+        write_run(out, rank, length);
     }
     return true;
 }
@@ -153,52 +212,49 @@ void sketch_write(const struct registers *registers, struct buffer *out) {
         return;
     out->size = 0;
     write_header(out, DENSE);
-    memset(buffer_extend(out, DENSE_BYTES - HEADER_BYTES), 0, DENSE_BYTES - HEADER_BYTES);
-    for (unsigned index = 0; index < SKETCH_REGISTERS; index++) {
-        struct sketch_patch patch;
-        if (sketch_patch_for(buffer_bytes(out), (struct sighting){index, registers->ranks[index]}, &patch))
-            memcpy(out->data + patch.offset, patch.bytes, patch.size);
+    for (const uint8_t *at = registers->ranks; at < registers->ranks + SKETCH_REGISTERS; at += 4) {
+        unsigned bits = at[0] | at[1] << RANK_BITS | at[2] << 2 * RANK_BITS | at[3] << 3 * RANK_BITS;
+        memcpy(buffer_extend(out, 3), &(uint32_t){htole32(bits)}, 3);
     }
 }
 
-/* The estimator is Otmar Ertl's, from "New cardinality estimation algorithms for HyperLogLog sketches". These
- * two series correct for the registers that are still zero and for those that are full. */
-static double sigma(double share) {
-    double sum = share;
-    double weight = 1;
-    double before = -1;
-    while (sum != before) {
-        before = sum;
-        share *= share;
-        sum += share * weight;
-        weight *= 2;
-    }
-    return sum;
+/* Neighbours often have one rank, and a processor is slow to add to the count that it has just added to. */
+struct tallies {
+    unsigned counts[4][RANK_MASK + 1];
+};
+
+static inline void tally_quartet(struct tallies *tallies, uint32_t quartet) {
+    for (size_t i = 0; i < 4; i++)
+        tallies->counts[i][quartet >> 8 * i & RANK_MASK]++;
 }
 
-static double tau(double share) {
-    double sum = 1 - share;
-    double weight = 1;
-    double before = -1;
-    while (share > 0 && sum != before) {
-        before = sum;
-        share = sqrt(share);
-        weight /= 2;
-        sum -= (1 - share) * (1 - share) * weight;
-    }
-    return share > 0 ? sum / 3 : 0;
+static uint64_t estimate_tallies(const struct tallies *tallies) {
+    unsigned counts[RANK_MASK + 1] = {0};
+    for (size_t i = 0; i < 4; i++)
+        for (size_t rank = 0; rank <= RANK_MASK; rank++)
+            counts[rank] += tallies->counts[i][rank];
+    return estimate_cardinality(counts, MAX_RANK, SKETCH_REGISTERS);
 }
 
 uint64_t registers_estimate(const struct registers *registers) {
-    unsigned counts[RANK_MASK + 1] = {0};
-    for (size_t index = 0; index < SKETCH_REGISTERS; index++)
-        counts[registers->ranks[index]]++;
-    if (counts[0] == SKETCH_REGISTERS)
-        return 0;
-    const double size = SKETCH_REGISTERS;
-    double sum = size * tau(1 - counts[MAX_RANK] / size);
-    for (int rank = MAX_RANK - 1; rank > 0; rank--)
-        sum = (sum + counts[rank]) / 2;
-    double estimate = size * size / (2 * M_LN2 * (sum + size * sigma(counts[0] / size)));
-    return estimate < 0x1p63 ? (uint64_t)llround(estimate) : INT64_MAX;
+    struct tallies tallies = {0};
+    for (size_t index = 0; index < SKETCH_REGISTERS; index += 4)
+        tally_quartet(&tallies, (uint32_t)little_endian((const char *)registers->ranks + index, 4));
+    return estimate_tallies(&tallies);
+}
+
+bool sketch_estimate(struct bytes sketch, uint64_t *estimate) {
+    struct tallies tallies = {0};
+    if (sketch_is_dense(sketch)) {
+        for (size_t index = 0; index < SKETCH_REGISTERS; index += 4)
+            tally_quartet(&tallies, dense_quartet(sketch, index));
+    } else {
+        struct run run = BEFORE_RUNS;
+        for (size_t i = 0; next_run(sketch, &run); i++)
+            tallies.counts[i % 4][run.rank] += (unsigned)run.length;
+        if (!runs_add_up(sketch, &run))
+            return false;
+    }
+    *estimate = estimate_tallies(&tallies);
+    return true;
 }

@@ -7,13 +7,15 @@
 
 /* A string that is too long to lie inside its entry. */
 struct long_string {
-    size_t size, capacity;
+    uint32_t size, capacity;
+    _Atomic uint64_t note;
     char data[];
 };
 
 static struct long_string *long_string_create(struct bytes value) {
     struct long_string *string = memory_allocate(sizeof *string + value.size);
-    string->size = string->capacity = value.size;
+    string->size = string->capacity = (uint32_t)value.size;
+    atomic_init(&string->note, 0);
     memcpy(string->data, value.data, value.size);
     return string;
 }
@@ -21,11 +23,12 @@ static struct long_string *long_string_create(struct bytes value) {
 /* Leaves spare room, so that a run of appends takes linear time. */
 static struct long_string *long_string_resize(struct long_string *string, size_t size) {
     if (size > string->capacity) {
-        size_t roomy = string->capacity + string->capacity / 4;
-        string->capacity = size > roomy ? size : roomy;
+        size_t roomy = (size_t)string->capacity + string->capacity / 4;
+        string->capacity = (uint32_t)(size > roomy ? size : roomy);
         string = memory_resize(string, sizeof *string + string->capacity);
     }
-    string->size = size;
+    string->size = (uint32_t)size;
+    atomic_init(&string->note, 0);
     return string;
 }
 
@@ -43,6 +46,11 @@ struct bytes entry_string(const struct entry *entry) {
     assert(entry->type == VALUE_STRING);
     const struct long_string *string = entry_outside(entry);
     return string != NULL ? (struct bytes){string->data, string->size} : entry_inline(entry);
+}
+
+_Atomic uint64_t *string_note(const struct entry *entry) {
+    struct long_string *string = entry_outside(entry);
+    return string != NULL ? &string->note : NULL;
 }
 
 struct entry *string_set(struct entry *entry, struct bytes value, struct worker *reclaimer) {

@@ -4,6 +4,9 @@
 
 /* Valid until the key next changes. */
 struct bytes entry_string(const struct entry *entry);
+/* A word in which any reader may keep a figure that it has worked out from a long string. Every change makes
+ * it 0. It is not part of the data. NULL if the string is short. */
+_Atomic uint64_t *string_note(const struct entry *entry);
 
 /* These two are for the store. */
 
