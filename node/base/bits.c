@@ -2,7 +2,12 @@
 
 #include <endian.h>
 
-enum { WORD_BITS = 64, WORD_BYTES = 8 };
+enum {
+    WORD_BITS = 64,
+    WORD_BYTES = 8,
+    BLOCK_WORDS = 24, /* The ones in the same byte of each can be counted in a byte. */
+    BLOCK_BITS = BLOCK_WORDS * WORD_BITS,
+};
 
 typedef unsigned __int128 window;
 
@@ -61,10 +66,29 @@ static inline uint64_t take_bits(struct bytes string, struct bit_range *range, u
            << (WORD_BITS - (range->first - first));
 }
 
+/* A portable build has no instruction for this, but the compiler does these sums on several words at once. */
+static uint64_t count_block(const char *data) {
+    uint64_t byte_sums = 0;
+    for (size_t i = 0; i < BLOCK_WORDS; i++) {
+        uint64_t word = load_word(data + i * WORD_BYTES);
+        word -= word >> 1 & 0x5555555555555555;
+        word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
+        byte_sums += (word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f;
+    }
+    uint64_t pair_sums = (byte_sums & 0x00ff00ff00ff00ff) + (byte_sums >> 8 & 0x00ff00ff00ff00ff);
+    return pair_sums * 0x0001000100010001 >> 48;
+}
+
 uint64_t bits_count(struct bytes string, struct bit_range range) {
     uint64_t count = 0;
-    while (range.first < range.end)
-        count += (uint64_t)__builtin_popcountll(take_bits(string, &range, 0));
+    while (range.first < range.end) {
+        if (range.first % 8 == 0 && range.end - range.first >= BLOCK_BITS) {
+            count += count_block(string.data + range.first / 8);
+            range.first += BLOCK_BITS;
+        } else {
+            count += (uint64_t)__builtin_popcountll(take_bits(string, &range, 0));
+        }
+    }
     return count;
 }
 

@@ -1,3 +1,5 @@
+import random
+
 from harness import Error
 
 BAD_OFFSET = Error("ERR bit offset is not an integer or out of range")
@@ -33,3 +35,13 @@ def test_a_bit_in_a_long_string_costs_the_log_a_few_bytes(pair):
     assert pair.primary.info("replication")["master_repl_offset"] - before < 1000
     pair.sync()
     assert pair.replica.call("BITPOS", "k", 1) == 400_000
+
+
+def test_long_ranges_are_counted_bit_for_bit(node):
+    generator = random.Random(1)
+    value = generator.randbytes(700) + b"\xff" * 700
+    bits = "".join(f"{byte:08b}" for byte in value)
+    ranges = [sorted(generator.choices(range(len(bits)), k=2)) for _ in range(200)]
+    node.call("SET", "k", value)
+    counts = node.pipeline([("BITCOUNT", "k", first, last, "BIT") for first, last in ranges])
+    assert counts == [bits[first : last + 1].count("1") for first, last in ranges]
