@@ -4,7 +4,7 @@
 #include "node/commands/families.h"
 #include "node/commands/sets.h"
 #include "node/store/table.h"
-#include "node/store/values/set.h"
+#include "node/store/values/set_finder.h"
 
 /* What copying a member into a table costs, in lookups. */
 enum { COPY_COST = 4 };
@@ -13,7 +13,8 @@ struct algebra {
     struct call *call;
     const struct entry **sets; /* NULL for an absent key. */
     size_t set_count;
-    struct table *seen; /* Of struct seen_member; NULL if there is no need to remember any. */
+    struct set_finder *finders; /* For the sets after the first, while that is walked. */
+    struct table *seen;         /* Of struct seen_member; NULL if there is no need to remember any. */
 
     /* The result is counted, and goes to one of these unless both are NULL. */
     struct reply *reply;
@@ -79,17 +80,29 @@ static void arrange_from(struct algebra *algebra, size_t first) {
     algebra->set_count = kept;
 }
 
+/* Visits the members of the first set, which the visitor looks up in the others. */
+static void walk_first(struct algebra *algebra, field_visitor *visit) {
+    const struct hasher *hasher = store_hasher(algebra->call->keyspace->store);
+    algebra->finders = memory_allocate(algebra->set_count * sizeof *algebra->finders);
+    for (size_t i = 1; i < algebra->set_count; i++)
+        algebra->finders[i] = set_finder_for(algebra->sets[i], set_count(algebra->sets[0]), hasher);
+    map_each(algebra->sets[0], NOTHING_DUE_MS, visit, algebra);
+    for (size_t i = 1; i < algebra->set_count; i++)
+        set_finder_release(&algebra->finders[i]);
+    free(algebra->finders);
+}
+
 static bool yield_if_in_all(void *context, const struct field *field) {
     struct algebra *algebra = context;
     for (size_t i = 1; i < algebra->set_count; i++)
-        if (!set_contains(algebra->sets[i], field->name.text))
+        if (!set_finder_has(&algebra->finders[i], field->name.text))
             return true;
     return yield(algebra, field->name.text);
 }
 
 static void intersect(struct algebra *algebra) {
     arrange_from(algebra, 0);
-    map_each(algebra->sets[0], NOTHING_DUE_MS, yield_if_in_all, algebra);
+    walk_first(algebra, yield_if_in_all);
 }
 
 static bool yield_if_new(void *algebra, const struct field *field) {
@@ -115,7 +128,7 @@ static void unite(struct algebra *algebra) {
 static bool yield_if_in_none(void *context, const struct field *field) {
     struct algebra *algebra = context;
     for (size_t i = algebra->set_count - 1; i > 0; i--)
-        if (set_contains(algebra->sets[i], field->name.text))
+        if (set_finder_has(&algebra->finders[i], field->name.text))
             return true;
     return algebra->seen != NULL ? yield_if_unseen(algebra, field) : yield(algebra, field->name.text);
 }
@@ -141,7 +154,7 @@ static void subtract(struct algebra *algebra) {
         map_each(set, NOTHING_DUE_MS, remember_field, algebra);
     }
     algebra->set_count = kept;
-    map_each(algebra->sets[0], NOTHING_DUE_MS, yield_if_in_none, algebra);
+    walk_first(algebra, yield_if_in_none);
 }
 
 /* Works on the keys in the arguments from first up to end. False means that it has replied with an error. */

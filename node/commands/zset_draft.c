@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "node/store/values/zset_order.h"
+#include "node/store/values/zset_packed.h"
 
 struct drafted {
     double score; /* Copied for sorting, which then reads a member only to break a tie. */
@@ -67,14 +68,17 @@ void zset_draft_write(struct zset_draft *draft, struct member_writer writer) {
     zset_draft_release(draft);
 }
 
-/* Members that arrive in order make the fullest tree, and the fewest cache misses on every node. */
+/* Members that arrive in order make the fullest tree, and the fewest cache misses on every node. A packed set
+ * is searched from its start, so it takes them fastest the other way round. */
 void zset_draft_store(struct zset_draft *draft, struct call *call, enum cause cause) {
     sort(draft);
     struct key target = keyspace_find(call->keyspace, call->argv[1], FIND_WRITE);
     keyspace_clear_target(call->keyspace, &target, count_of(draft) == 0);
-    for (size_t i = 0; i < count_of(draft); i++)
-        put_member(call->keyspace, &target, zset_member_name(items_of(draft)[i].member),
-                   items_of(draft)[i].score, cause_take(&cause));
-    reply_integer(call->reply, (int64_t)count_of(draft));
+    size_t count = count_of(draft);
+    for (size_t i = 0; i < count; i++) {
+        const struct drafted *item = &items_of(draft)[count <= ZSET_MAX_PACKED_MEMBERS ? count - 1 - i : i];
+        put_member(call->keyspace, &target, zset_member_name(item->member), item->score, cause_take(&cause));
+    }
+    reply_integer(call->reply, (int64_t)count);
     zset_draft_release(draft);
 }

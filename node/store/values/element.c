@@ -1,5 +1,7 @@
 #include "node/store/values/element.h"
 
+#include "node/base/macros.h"
+
 enum {
     SMALL_INTEGER = 0x80,
     MEDIUM_STRING = 0xc0,
@@ -96,8 +98,19 @@ const char *element_skip(const char *at) {
     return body.data + body.size;
 }
 
-bool element_is_at(const char *at, const struct encoded_element *element) {
-    if ((unsigned char)*at != element->first_byte)
+/* A search is only fast while its branches are foreseen, and many elements share a first byte. So one branch
+ * also tests the byte that is likeliest to differ: a short string's last, or an integer's lowest. */
+static inline bool may_be_at(const char *at, const struct encoded_element *element) {
+    bool is_short = element->head_size == 1;
+    size_t telltale_at = is_short ? element->body.size : 1;
+    char telltale =
+        is_short && telltale_at > 0 ? element->body.data[telltale_at - 1] : (char)element->more_bytes;
+    bool is_alike = (unsigned char)*at == element->first_byte;
+    return is_alike & (at[telltale_at & -(size_t)is_alike] == telltale);
+}
+
+inline bool element_is_at(const char *at, const struct encoded_element *element) {
+    if (!UNLIKELY(may_be_at(at, element)))
         return false;
     for (unsigned i = 1; i < element->head_size; i++)
         if (at[i] != (char)(element->more_bytes >> 8 * (i - 1)))
