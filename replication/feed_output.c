@@ -27,15 +27,22 @@ static void refuse_for_overrun(struct feed *feed) {
                 end - feed->next_offset, end - start);
 }
 
+/* Returns where the caller is to put so many bytes from next_offset on. */
+static uint8_t *queue_log_slice(struct feed *feed, size_t size) {
+    return link_queue(feed->link,
+                      &(struct frame){.kind = FRAME_LOG_SLICE,
+                                      .offset = feed->next_offset,
+                                      .attachment_size = size,
+                                      .may_acknowledge_late = !feed->replication->awaits_replicas});
+}
+
 /* Returns whether there is more to queue now. If not, the archive's thread wakes the feed. */
 static bool queue_fetched(struct feed *feed) {
     struct payload bytes;
     if (!fetch_poll(feed->fetch, &bytes))
         return false;
     if (bytes.size > 0) {
-        struct frame slice = {
-            .kind = FRAME_LOG_SLICE, .offset = feed->next_offset, .attachment_size = bytes.size};
-        memcpy(link_queue(feed->link, &slice), bytes.data, bytes.size);
+        memcpy(queue_log_slice(feed, bytes.size), bytes.data, bytes.size);
         feed->fetched_offset = feed->next_offset += bytes.size;
     } else {
         archive_distrust(feed->replication->disk, feed->next_offset + 1);
@@ -55,16 +62,18 @@ static bool queue_log(struct feed *feed) {
     uint64_t unsent = end - MIN(feed->next_offset, end);
     size_t room = room_in_batch(feed);
     size_t size = MIN(unsent, room);
-    if (size == 0)
-        return unsent > 0;
-    size_t queued = link_queued_bytes(feed->link);
-    struct frame slice = {.kind = FRAME_LOG_SLICE, .offset = feed->next_offset, .attachment_size = size};
-    if (!backlog_read(replication->backlog, feed->next_offset, link_queue(feed->link, &slice), size)) {
-        link_unqueue(feed->link, queued);
-        feed->fetch = fetch_start(replication->disk, feed->next_offset, size);
-        return false;
+    uint64_t batch_end = feed->next_offset + size;
+    while (feed->next_offset < batch_end) {
+        size_t queued = link_queued_bytes(feed->link);
+        size_t slice_size = MIN(batch_end - feed->next_offset, FRAME_LOG_SLICE_BYTES);
+        if (!backlog_read(replication->backlog, feed->next_offset, queue_log_slice(feed, slice_size),
+                          slice_size)) {
+            link_unqueue(feed->link, queued);
+            feed->fetch = fetch_start(replication->disk, feed->next_offset, batch_end - feed->next_offset);
+            return false;
+        }
+        feed->next_offset += slice_size;
     }
-    feed->next_offset += size;
     return unsent > size;
 }
 

@@ -14,6 +14,7 @@ enum {
     FRAME_MAX_HELLO_BYTES = 1024,
     FRAME_MAX_MESSAGE_BYTES = 16384,
     FRAME_MAX_ATTACHMENT_BYTES = 256 * 1024,
+    FRAME_LOG_SLICE_BYTES = 64 * 1024, /* A replica applies a slice under one hold of its lock. */
     PASSWORD_DIGEST_BYTES = 32,
     USER_BYTES = 256,
     REASON_BYTES = 400,
@@ -82,6 +83,7 @@ struct pong {
 struct frame {
     enum frame_kind kind;
     size_t attachment_size;
+    bool may_acknowledge_late; /* Log slice */
     union {
         struct hello hello;
         struct welcome welcome;

@@ -127,6 +127,7 @@ static bool take_body(const Wire__Frame *message, struct frame *frame) {
         return wire_take_number(message->snapshot_end->offset, &frame->offset);
     case WIRE__FRAME__BODY_LOG_SLICE:
         frame->kind = FRAME_LOG_SLICE;
+        frame->may_acknowledge_late = message->log_slice->may_acknowledge_late;
         return wire_take_number(message->log_slice->offset, &frame->offset);
     case WIRE__FRAME__BODY_ACKNOWLEDGEMENT:
         frame->kind = FRAME_ACKNOWLEDGEMENT;

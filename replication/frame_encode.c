@@ -149,6 +149,7 @@ static void describe(const struct frame *frame, Wire__Frame *message, union body
         message->body_case = WIRE__FRAME__BODY_LOG_SLICE;
         wire__log_slice__init(message->log_slice = &body->log_slice);
         body->log_slice.offset = frame->offset;
+        body->log_slice.may_acknowledge_late = frame->may_acknowledge_late;
         break;
     case FRAME_ACKNOWLEDGEMENT:
         message->body_case = WIRE__FRAME__BODY_ACKNOWLEDGEMENT;

@@ -10,6 +10,7 @@
 #include "replication/allocate.h"
 #include "replication/disk/hooks.h"
 #include "replication/feed.h"
+#include "replication/feed_output.h"
 #include "replication/follower.h"
 #include "replication/group/role.h"
 #include "replication/group/steward.h"
@@ -25,6 +26,7 @@ static void take_settings(struct replication *replication, const struct replicat
     replication->announced = address_of(settings->announced_host, settings->announced_port);
     replication->database_count = settings->database_count;
     replication->policy = settings->policy;
+    replication->awaits_replicas = settings->policy.ack_count > 0;
     replication->backlog_bytes = settings->backlog_bytes;
     replication->max_staleness_ms = settings->max_staleness_ms;
     replication->timeout_s = settings->timeout_s;
@@ -125,6 +127,14 @@ void replication_attend(struct replication *replication) {
     for_each_feed(replication, feed_attend);
 }
 
+void replication_send_log(struct replication *replication) {
+    struct feed *feed = NULL;
+    TAILQ_FOREACH (feed, &replication->feeds, entry)
+        if (feed_is_current(feed) && feed->phase == FEED_SENDING_LOG &&
+            feed->seen_end_offset < disk_feedable_offset(replication->disk))
+            feed_send(feed);
+}
+
 void replication_configure(struct replication *replication, const struct replication_settings *settings) {
     take_settings(replication, settings);
     roll_update(replication);
@@ -176,6 +186,11 @@ uint64_t replication_offset(const struct replication *replication) {
 
 uint64_t replication_now_us(const struct replication *replication) {
     return group_clock_read(&replication->clock, machine_steady_us());
+}
+
+void replication_expect_waiting(struct replication *replication) {
+    if (!replication->awaits_replicas)
+        replication->awaits_replicas = true;
 }
 
 size_t replication_count_acknowledged(struct replication *replication, uint64_t offset) {

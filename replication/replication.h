@@ -110,6 +110,8 @@ void replication_destroy(struct replication *replication);
 void replication_accept(struct replication *replication, int socket, struct tls_stream *stream);
 /* Sends what was appended, and carries out what other threads have asked for. */
 void replication_attend(struct replication *replication);
+/* Only the sending, for a caller that cannot have roles change or links end meanwhile. */
+void replication_send_log(struct replication *replication);
 
 /* On any thread, with the lock held exclusively. */
 
@@ -141,3 +143,5 @@ uint64_t replication_offset(const struct replication *replication);
 uint64_t replication_now_us(const struct replication *replication);
 /* How many replicas have acknowledged the log up to the offset. */
 size_t replication_count_acknowledged(struct replication *replication, uint64_t offset);
+/* A client waits for replicas, so they are to acknowledge at once from now on. */
+void replication_expect_waiting(struct replication *replication);

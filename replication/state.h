@@ -70,8 +70,9 @@ struct replication {
     _Atomic unsigned timeout_s;
     _Atomic uint64_t max_staleness_ms;
     atomic_bool has_new_generation;
-    atomic_bool has_late_order; /* REPLICAOF has named the node that was being dialled already. */
-    _Atomic size_t link_count;  /* Feeds and intakes, which the disk must wake. */
+    atomic_bool awaits_replicas; /* By replica-acks, or because a client has used WAIT. */
+    atomic_bool has_late_order;  /* REPLICAOF has named the node that was being dialled already. */
+    _Atomic size_t link_count;   /* Feeds and intakes, which the disk must wake. */
     struct traffic traffic;
 
     /* The home thread's. */

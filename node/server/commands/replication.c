@@ -121,6 +121,7 @@ static bool locate_writes(struct client *client) {
         client->written_offset = replication_offset(client->server->replication);
         client->has_written = false;
     }
+    replication_expect_waiting(client->server->replication);
     return !client->has_written;
 }
 
