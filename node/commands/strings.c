@@ -11,7 +11,7 @@ struct set_options {
 
 static void reply_string_or_null(struct reply *reply, const struct entry *entry) {
     if (entry != NULL && entry->type == VALUE_STRING)
-        reply_bulk(reply, entry_string(entry));
+        reply_stored(reply, entry_string(entry));
     else
         reply_null(reply);
 }

@@ -1,11 +1,12 @@
 #include "node/resp/reply.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 #include "node/base/integer.h"
 #include "node/base/score.h"
 
-enum { MAX_HEADER_BYTES = 1 + INTEGER_MAX_TEXT_BYTES + 2 };
+enum { MAX_HEADER_BYTES = 1 + INTEGER_MAX_TEXT_BYTES + 2, SMALLEST_LOAN_BYTES = 8192 };
 
 /* Returns room for size bytes, or NULL past the limit. */
 static char *reserve(struct reply *reply, size_t size) {
@@ -94,6 +95,30 @@ void reply_bulk(struct reply *reply, struct bytes bytes) {
     commit(reply, put_line_end(mempcpy(at, bytes.data, bytes.size)));
 }
 
+void reply_stored(struct reply *reply, struct bytes bytes) {
+    if (bytes.size < SMALLEST_LOAN_BYTES || reply->loans == NULL || reply->loans->count == REPLY_MAX_LOANS) {
+        reply_bulk(reply, bytes);
+        return;
+    }
+    char *at = reserve(reply, MAX_HEADER_BYTES + bytes.size + 2);
+    if (at == NULL)
+        return;
+    at = put_header(at, '$', (int64_t)bytes.size);
+    reply->loans->items[reply->loans->count++] = (struct loan){(size_t)(at - reply->out.data), bytes};
+    commit(reply, put_line_end(at + bytes.size));
+}
+
+void reply_repay(struct reply *reply, size_t offset) {
+    struct reply_loans *loans = reply->loans;
+    for (; loans != NULL && loans->count > 0; loans->count--) {
+        const struct loan *loan = &loans->items[loans->count - 1];
+        size_t skipped = MIN(MAX(offset, loan->offset) - loan->offset, loan->bytes.size);
+        memcpy(reply->out.data + loan->offset + skipped, loan->bytes.data + skipped,
+               loan->bytes.size - skipped);
+    }
+    reply->loans = NULL;
+}
+
 void reply_text(struct reply *reply, const char *text) {
     reply_bulk(reply, bytes_from_text(text));
 }
@@ -170,4 +195,7 @@ void reply_map_at(struct reply *reply, size_t mark, size_t pair_count) {
 void reply_rewind(struct reply *reply, size_t mark) {
     assert(mark <= reply->out.size);
     reply->out.size = mark;
+    struct reply_loans *loans = reply->loans;
+    while (loans != NULL && loans->count > 0 && loans->items[loans->count - 1].offset >= mark)
+        loans->count--;
 }

@@ -7,12 +7,24 @@
 
 enum protocol { RESP2 = 2, RESP3 = 3 };
 
+enum { REPLY_MAX_LOANS = 16 };
+
+/* Large strings that have their room in out, but have not been copied there yet. They are in order. */
+struct reply_loans {
+    size_t count;
+    struct loan {
+        size_t offset;
+        struct bytes bytes;
+    } items[REPLY_MAX_LOANS];
+};
+
 struct reply {
     struct buffer out;
     enum protocol protocol;
     size_t max_bytes; /* What out may hold. */
     bool overflowed;  /* Something did not fit and was dropped, so out must never be sent. */
     uint64_t error_count;
+    struct reply_loans *loans; /* Borrowed. Set only while the store cannot change, and otherwise NULL. */
 };
 
 void reply_ok(struct reply *reply);
@@ -22,6 +34,8 @@ PRINTF_LIKE(2) void reply_error(struct reply *reply, const char *format, ...);
 void reply_integer(struct reply *reply, int64_t value);
 void reply_double(struct reply *reply, double value); /* Not NaN. */
 void reply_bulk(struct reply *reply, struct bytes bytes);
+/* For a string that lies in the store, which it may borrow. No header may be put before it afterwards. */
+void reply_stored(struct reply *reply, struct bytes bytes);
 void reply_text(struct reply *reply, const char *text); /* As a bulk string. */
 void reply_verbatim(struct reply *reply, struct bytes text);
 void reply_null(struct reply *reply);
@@ -42,3 +56,5 @@ void reply_set_at(struct reply *reply, size_t mark, size_t count);
 void reply_map_at(struct reply *reply, size_t mark, size_t pair_count);
 /* Takes back all that was written since the mark. */
 void reply_rewind(struct reply *reply, size_t mark);
+/* Copies in what it has borrowed, but for the bytes before that offset, and borrows no more. */
+void reply_repay(struct reply *reply, size_t offset);

@@ -1,6 +1,8 @@
 #include <errno.h>
 #include <event2/event.h>
+#include <sys/param.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 
 #include "node/server/connection.h"
 #include "node/server/connection_memory.h"
@@ -125,6 +127,32 @@ static void send_replies(struct connection *connection) {
     size_t size = out->size;
     reclaim_front(out, &connection->output_sent);
     connection->output_dropped += size - out->size;
+}
+
+/* A failure is left for send_replies() to meet again. */
+static void send_with_loans(struct connection *connection, const struct reply *reply) {
+    struct iovec runs[2 * REPLY_MAX_LOANS + 1], *run = runs;
+    size_t offset = connection->output_sent;
+    for (const struct loan *loan = reply->loans->items; loan < reply->loans->items + reply->loans->count;
+         loan++) {
+        *run++ = (struct iovec){reply->out.data + offset, loan->offset - offset};
+        *run++ = (struct iovec){(char *)loan->bytes.data, loan->bytes.size};
+        offset = loan->offset + loan->bytes.size;
+    }
+    *run++ = (struct iovec){reply->out.data + offset, reply->out.size - offset};
+    size_t moved;
+    plain_status(writev(connection->client.socket, runs, (int)(run - runs)), TLS_WANTS_WRITE, &moved);
+    connection->output_sent += moved;
+    loop_count(connection->loop, COUNT_OUTPUT_BYTES, moved);
+}
+
+void connection_send_loans(struct connection *connection) {
+    struct reply *reply = &connection->client.reply;
+    if (UNLIKELY(reply->loans->count > 0) && connection->tls == NULL && connection->fate == STAYS_OPEN &&
+        !reply->overflowed && !connection->is_write_blocked &&
+        holds_sendable_bytes(connection) == connection_unsent_bytes(connection))
+        send_with_loans(connection, reply);
+    reply_repay(reply, connection->output_sent);
 }
 
 /* A client that has shut its side still gets the replies to what it sent, unless that means waiting for

@@ -50,6 +50,7 @@ static void count_bytes(struct connection *connection, size_t bytes) {
 }
 
 static void release_replies(struct connection *connection) {
+    reply_rewind(&connection->client.reply, 0);
     buffer_release(&connection->client.reply.out);
     connection->output_sent = 0;
 }

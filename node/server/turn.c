@@ -1,5 +1,6 @@
 #include "node/server/turn.h"
 
+#include <sys/param.h>
 #include <sys/random.h>
 
 #include "node/base/memory.h"
@@ -16,10 +17,13 @@
 #include "node/server/upkeep.h"
 #include "node/server/waiting.h"
 #include "node/store/lookahead.h"
+#include "replication/replication.h"
 
 enum {
+    FULL_PARTS = 64, /* Each holds buffers until it settles, and so many stay in the cache. */
     FULL_REQUESTS = 2048,
     FULL_INPUT_BYTES = 128 * 1024,
+    FULL_OUTPUT_BYTES = 128 * 1024, /* So much is sent before more is written, while it is in the cache. */
     MAX_REQUESTS_PER_CONNECTION = 1024,
     MAX_LOOKAHEAD_PER_REQUEST = 256,
     LARGE_EXCHANGE_BYTES = 8 * 1024, /* A request and its reply: enough to make a brief command slow. */
@@ -52,6 +56,9 @@ struct turn {
     enum lock_mode mode;
     struct keyspace keyspace;
     uint64_t started_us;
+    size_t output_bytes;
+    struct reply *borrower; /* Of the part that is running, or NULL. */
+    struct reply_loans loans;
 };
 
 struct turn *turn_create(struct loop *loop) {
@@ -149,7 +156,8 @@ void turn_admit(struct turn *turn, struct connection *connection) {
 }
 
 bool turn_is_full(const struct turn *turn) {
-    return BUFFER_COUNT(&turn->requests, struct request) >= FULL_REQUESTS ||
+    return BUFFER_COUNT(&turn->parts, struct part) >= FULL_PARTS ||
+           BUFFER_COUNT(&turn->requests, struct request) >= FULL_REQUESTS ||
            turn->input_bytes >= FULL_INPUT_BYTES;
 }
 
@@ -173,10 +181,17 @@ static void lock(struct turn *turn, enum lock_mode mode) {
         upkeep_follow_wall_clock(turn->server, turn->keyspace.now_ms);
 }
 
+static void end_loans(struct turn *turn) {
+    if (turn->borrower != NULL)
+        reply_repay(turn->borrower, 0);
+    turn->borrower = NULL;
+}
+
 /* The lock is then held exclusively for the rest of the turn. */
 bool turn_escalate(struct turn *turn) {
     if (turn->mode == LOCK_EXCLUSIVE)
         return false;
+    end_loans(turn);
     meter_lap(&turn->loop->meter);
     server_unlock(turn->server, LOCK_SHARED);
     lock(turn, LOCK_EXCLUSIVE);
@@ -202,8 +217,10 @@ static void run_request(struct turn *turn, const struct request *request, struct
         keyspace->hashed = lookahead_hash(&turn->lookahead, request->first_key);
     }
     bool is_brief = call->command != NULL && (call->command->flags & (COMMAND_FAST | COMMAND_BRIEF));
-    if (!is_brief)
+    if (!is_brief) {
         publish_hits(turn);
+        end_loans(turn);
+    }
     size_t mark = call->reply->out.size;
     dispatch(call);
     if (UNLIKELY(request->size + call->reply->out.size > mark + LARGE_EXCHANGE_BYTES))
@@ -224,7 +241,8 @@ static void run_request(struct turn *turn, const struct request *request, struct
 static bool run_requests(struct turn *turn, const struct part *part, struct call *call) {
     struct connection *connection = part->connection;
     struct client *client = &connection->client;
-    size_t backlog_limit = connection_backlog_limit(connection);
+    size_t backlog_limit =
+        MIN(connection_backlog_limit(connection), connection_unsent_bytes(connection) + FULL_OUTPUT_BYTES);
     const struct request *request = BUFFER_ITEMS(&turn->requests, struct request) + part->first_request;
     for (size_t left = part->request_count; left > 0; left--, request++) {
         if (mode_for(request->command) > turn->mode)
@@ -261,12 +279,21 @@ static void run_part(struct turn *turn, const struct part *part) {
                         .reply = &client->reply,
                         .max_string_bytes = turn->server->limits->max_bulk_bytes,
                         .client = client};
+    size_t mark = reply_mark(&client->reply);
+    if (turn->mode == LOCK_SHARED) {
+        turn->borrower = &client->reply;
+        client->reply.loans = &turn->loans;
+    }
     bool has_run_all = run_requests(turn, part, &call);
+    if (turn->borrower != NULL)
+        connection_send_loans(connection);
+    turn->borrower = NULL;
+    turn->output_bytes += MAX(reply_mark(&client->reply), mark) - mark;
     meter_end_run(&turn->loop->meter, &call, false);
     if (!has_run_all) {
         parse_again_later(connection);
     } else if (part->last.status == REQUEST_MALFORMED && connection->fate == STAYS_OPEN) {
-        size_t mark = reply_mark(&client->reply);
+        mark = reply_mark(&client->reply);
         reply_error(&client->reply, "ERR Protocol error: %s", part->last.problem);
         meter_count_error(&turn->loop->meter, &client->reply, mark);
         loop_count(turn->loop, COUNT_ERROR_REPLIES, 1);
@@ -289,7 +316,7 @@ static size_t part_count(const struct turn *turn) {
 }
 
 static bool needs_lock(const struct turn *turn) {
-    for (size_t i = 0; i < part_count(turn); i++)
+    for (size_t i = turn->settled_count; i < part_count(turn); i++)
         if (has_work(part_at(turn, i)) || part_at(turn, i)->connection->holds.is_open)
             return true;
     return false;
@@ -298,16 +325,24 @@ static bool needs_lock(const struct turn *turn) {
 static void hold_replies(struct turn *turn) {
     if (turn->mode == LOCK_EXCLUSIVE)
         server_commit(turn->server);
-    for (size_t i = 0; i < part_count(turn); i++)
+    for (size_t i = turn->settled_count; i < turn->begun_count; i++)
         if (part_at(turn, i)->connection->holds.is_open)
             holds_close(part_at(turn, i)->connection);
 }
 
+static enum lock_mode first_mode(const struct turn *turn) {
+    size_t first = part_at(turn, turn->begun_count)->first_request;
+    return first < BUFFER_COUNT(&turn->requests, struct request)
+               ? mode_for(BUFFER_ITEMS(&turn->requests, struct request)[first].command)
+               : LOCK_SHARED;
+}
+
+/* Runs the next parts, under one hold of the lock. */
 static void run_parts(struct turn *turn) {
-    lock(turn, turn->requests.size > 0 ? mode_for(BUFFER_ITEMS(&turn->requests, struct request)->command)
-                                       : LOCK_SHARED);
+    lock(turn, first_mode(turn));
     turn->started_us = steady_us();
-    while (turn->begun_count < part_count(turn)) {
+    turn->output_bytes = 0;
+    while (turn->begun_count < part_count(turn) && turn->output_bytes < FULL_OUTPUT_BYTES) {
         const struct part *part = part_at(turn, turn->begun_count++);
         if (has_work(part))
             run_part(turn, part);
@@ -321,17 +356,26 @@ static void run_parts(struct turn *turn) {
         expirer_work(turn->server->expirer, spent_us);
     }
     server_unlock(turn->server, turn->mode);
+    /* The replicas hear first, so that they apply a write while its reply is on the way. */
+    if (turn->mode == LOCK_EXCLUSIVE && turn->loop->number == 0)
+        replication_send_log(turn->server->replication);
+}
+
+static void settle_parts(struct turn *turn, size_t end) {
+    while (turn->settled_count < MIN(end, part_count(turn))) {
+        turn->begun_count = ++turn->settled_count;
+        connection_settle(part_at(turn, turn->settled_count - 1)->connection);
+    }
 }
 
 void turn_run(struct turn *turn) {
     if (part_count(turn) == 0)
         return;
-    if (needs_lock(turn))
+    while (needs_lock(turn)) {
         run_parts(turn);
-    while (turn->settled_count < part_count(turn)) {
-        turn->begun_count = ++turn->settled_count;
-        connection_settle(part_at(turn, turn->settled_count - 1)->connection);
+        settle_parts(turn, turn->begun_count);
     }
+    settle_parts(turn, SIZE_MAX);
     turn->parts.size = turn->requests.size = turn->input_bytes = turn->settled_count = turn->begun_count = 0;
     request_arguments_clear(&turn->arguments);
     lookahead_clear(&turn->lookahead);
