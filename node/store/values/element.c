@@ -103,8 +103,9 @@ const char *element_skip(const char *at) {
 static inline bool may_be_at(const char *at, const struct encoded_element *element) {
     bool is_short = element->head_size == 1;
     size_t telltale_at = is_short ? element->body.size : 1;
-    char telltale =
-        is_short && telltale_at > 0 ? element->body.data[telltale_at - 1] : (char)element->more_bytes;
+    char telltale = (char)element->more_bytes;
+    if (is_short && telltale_at > 0)
+        telltale = element->body.data[telltale_at - 1];
     bool is_alike = (unsigned char)*at == element->first_byte;
     return is_alike & (at[telltale_at & -(size_t)is_alike] == telltale);
 }
