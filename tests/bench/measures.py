@@ -1,5 +1,6 @@
 """Each measure is a generator of rows for one kind of server. The kinds' generators are advanced in step."""
 
+import shutil
 import statistics
 import subprocess
 import threading
@@ -7,6 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from harness import Connection
 from servers import KEYS, SET, poll
@@ -110,6 +112,27 @@ def applications(kind):
 
 
 @measure
+def stock(kind):
+    """The load is valkey-benchmark's or redis-benchmark's, whichever is first on the PATH."""
+    program = shutil.which("valkey-benchmark") or shutil.which("redis-benchmark")
+    with kind.start() as server:
+        for label, target, *command in [
+            ("SET EX", 2.5, "SET", "key:__rand_int__", "v" * 32, "EX", "9000"),
+            ("GET", 2, "GET", "key:__rand_int__"),
+        ]:
+
+            def one_round(operations=400_000, command=command):
+                before = server.cpu_seconds()
+                options = ["-p", server.port, "-n", operations, "-r", 1_000_000, "-c", 50, "-P", 32, "-q"]
+                subprocess.run([program, *map(str, options), *command], check=True, capture_output=True)
+                return operations / (server.cpu_seconds() - before) / 1e6
+
+            if label == "SET EX":
+                one_round(4_000_000)  # It leaves 2% of the keys unwritten.
+            yield Row(f"{label}, from {Path(program).name} (M/cpu-s)", one_round, max, target)
+
+
+@measure
 def memory(kind):
     with kind.start() as server:
         overheads, empty = [], server.memory_bytes()
@@ -193,6 +216,10 @@ def fanout(kind):
             while len(replicas) < count:
                 replicas.append(stack.enter_context(kind.start(cores="1")))
                 replicas[-1].follow(primary)
+            if count == 1:
+                primary.load(
+                    1_200_000, SET, keys=keys
+                )  # The first filling of a backlog is not its usual cost.
             yield Row(f"Primary's CPU per write, replicas: {count} (us)", one_round, min, 2)
 
 
@@ -237,10 +264,10 @@ def threads(kind):
             server.fill(keys=200_000)
             server.load(20_000, "SADD a m{1000..2999}", "SADD b m{1000..2999}")
         for label, target, operations, command, pipeline in [
-            ("SINTERCARD", 1.6, 8000, "SINTERCARD 2 a b", 4),
-            ("GET", 1, 200_000, GET, 32),
-            ("SET EX", 1, 200_000, SET, 32),
-            ("SET EX, no pipeline", 1, 15_000, SET, 1),
+            ("SINTERCARD", 1.6, 40_000, "SINTERCARD 2 a b", 4),
+            ("GET", 1, 500_000, GET, 32),
+            ("SET EX", 1, 500_000, SET, 32),
+            ("SET EX, no pipeline", 1, 30_000, SET, 1),
         ]:
 
             def one_round(work=(operations, command), pipeline=pipeline):
