@@ -4,6 +4,7 @@
 #include "node/base/integer.h"
 #include "node/commands/arguments.h"
 #include "node/commands/families.h"
+#include "node/commands/forecast.h"
 #include "node/commands/scan.h"
 
 struct listing {
@@ -33,14 +34,15 @@ static void command_keys(struct call *call) {
 
 static void scan_key(void *context, const struct entry *entry) {
     struct scan *scan = context;
-    if ((!scan->has_type || bytes_is_word(scan->type, entry_type_name(entry))) &&
+    bool is_omitted = entry_has_deadline(entry) ? scan->omits_timed : scan->omits_untimed;
+    if (!is_omitted && (!scan->has_type || bytes_is_word(scan->type, entry_type_name(entry))) &&
         pattern_selects(scan->pattern, entry_key(entry)))
         scan_add(scan, entry_key(entry));
 }
 
 static void command_scan(struct call *call) {
     struct scan scan;
-    if (!scan_begin(call, 1, SCAN_TAKES_TYPE, &scan))
+    if (!scan_begin(call, 1, SCAN_TAKES_TYPE | SCAN_TAKES_TTL, &scan))
         return;
     uint32_t next =
         scan.is_past_end ? 0 : keyspace_scan(call->keyspace, scan.cursor, scan.count, scan_key, &scan);
@@ -106,11 +108,14 @@ static const struct command commands[] = {
     {"keys", command_keys, 2, COMMAND_READONLY, CLASS_KEYSPACE | CLASS_DANGEROUS, NO_KEYS, "pattern",
      "Lists, in one go, every key that fits a pattern."},
     {"scan", command_scan, -2, COMMAND_READONLY, CLASS_KEYSPACE, NO_KEYS,
-     "cursor [MATCH pattern] [COUNT count] [TYPE type]", "Lists the keys a few at a time."},
+     "cursor [MATCH pattern] [COUNT count] [TYPE type] [TTL YES|NO]", "Lists the keys a few at a time."},
     {"randomkey", command_randomkey, 1, COMMAND_READONLY, CLASS_KEYSPACE, NO_KEYS, "",
      "Picks a key by chance."},
     {"dbsize", command_dbsize, 1, COMMAND_READONLY | COMMAND_FAST, CLASS_KEYSPACE, NO_KEYS, "",
      "Counts the keys that this database stores."},
+    {"lapse.forecast", command_forecast, -1, COMMAND_READONLY, CLASS_KEYSPACE, NO_KEYS,
+     "[INTERVAL seconds] [COUNT count] [SAMPLES count] [ALL]",
+     "Estimates how many keys and bytes fall due in each coming interval."},
     {"flushdb", command_flushdb, -1, COMMAND_WRITE, CLASS_KEYSPACE | CLASS_DANGEROUS, NO_KEYS, "[SYNC|ASYNC]",
      "Empties this database."},
     {"flushall", command_flushall, -1, COMMAND_WRITE, CLASS_KEYSPACE | CLASS_DANGEROUS, NO_KEYS,

@@ -29,6 +29,16 @@ static bool read_count(struct call *call, size_t index, struct scan *scan) {
     return true;
 }
 
+static bool read_ttl_filter(struct call *call, size_t index, struct scan *scan) {
+    scan->omits_untimed = bytes_is_word(call->argv[index], "yes");
+    scan->omits_timed = bytes_is_word(call->argv[index], "no");
+    if (!scan->omits_untimed && !scan->omits_timed) {
+        reply_error(call->reply, "ERR TTL takes YES or NO");
+        return false;
+    }
+    return true;
+}
+
 static bool read_options(struct call *call, size_t first, enum scan_extras extras, struct scan *scan) {
     for (size_t i = first; i < call->argc; i += 2) {
         struct bytes word = call->argv[i];
@@ -41,6 +51,9 @@ static bool read_options(struct call *call, size_t first, enum scan_extras extra
         } else if (has_value && (extras & SCAN_TAKES_TYPE) && bytes_is_word(word, "type")) {
             scan->has_type = true;
             scan->type = call->argv[i + 1];
+        } else if (has_value && (extras & SCAN_TAKES_TTL) && bytes_is_word(word, "ttl")) {
+            if (!read_ttl_filter(call, i + 1, scan))
+                return false;
         } else if (((extras & SCAN_TAKES_NOVALUES) && bytes_is_word(word, "novalues")) ||
                    ((extras & SCAN_TAKES_NOSCORES) && bytes_is_word(word, "noscores"))) {
             scan->omits_values = true;

@@ -4,7 +4,12 @@
 #include "node/commands/command.h"
 
 /* The options that a command takes beside MATCH and COUNT. */
-enum scan_extras { SCAN_TAKES_TYPE = 1 << 0, SCAN_TAKES_NOVALUES = 1 << 1, SCAN_TAKES_NOSCORES = 1 << 2 };
+enum scan_extras {
+    SCAN_TAKES_TYPE = 1 << 0,
+    SCAN_TAKES_TTL = 1 << 1,
+    SCAN_TAKES_NOVALUES = 1 << 2,
+    SCAN_TAKES_NOSCORES = 1 << 3,
+};
 
 struct scan {
     uint32_t cursor;
@@ -12,6 +17,7 @@ struct scan {
     size_t count;
     struct bytes pattern;
     bool has_type, omits_values;
+    bool omits_timed, omits_untimed; /* Keys with a deadline, and those without. */
     struct bytes type;
     struct buffer found; /* Each element after its size. */
     size_t found_count;

@@ -35,6 +35,21 @@ def test_scan_filters_by_type_and_ends_at_a_cursor_that_it_never_gave(node):
     assert node.call("SCAN", -1) == Error("ERR invalid cursor")
 
 
+def test_scan_filters_by_whether_a_key_has_a_ttl(node):
+    node.pipeline([("SET", "timed", "", "EX", 600), ("SET", "lasting", ""), ("HSET", "hash", "field", "")])
+    node.call("HEXPIRE", "hash", 600, "FIELDS", 1, "field")
+    for options, keys in [
+        (("TTL", "YES"), [b"timed"]),
+        (("ttl", "no"), [b"hash", b"lasting"]),
+        (("TTL", "YES", "TTL", "NO", "TYPE", "string"), [b"lasting"]),
+        (("MATCH", "l*", "TTL", "YES"), []),
+    ]:
+        assert sorted(node.call("SCAN", 0, *options)[1]) == keys
+    assert node.call("SCAN", 0, "TTL", 60) == Error("ERR TTL takes YES or NO")
+    for words in [("SCAN", 0, "TTL"), ("HSCAN", "hash", 0, "TTL", "YES")]:
+        assert node.call(*words) == Error("ERR syntax error")
+
+
 def test_looking_at_a_key_is_no_access_but_reading_it_is(node):
     node.call("SET", "k", "v")
     looks = [("EXISTS", "k"), ("TYPE", "k"), ("TTL", "k"), ("OBJECT", "IDLETIME", "k")]
