@@ -12,6 +12,11 @@ static inline int64_t monotonic_us(void) {
     return now.tv_sec * US_PER_SECOND + now.tv_nsec / 1000;
 }
 
+static inline struct timespec timespec_from_us(int64_t time_us) {
+    return (struct timespec){time_us / US_PER_SECOND, time_us % US_PER_SECOND * 1000};
+}
+
 static inline void sleep_ms(int64_t duration_ms) {
-    nanosleep(&(struct timespec){duration_ms / 1000, duration_ms % 1000 * 1000000}, NULL);
+    struct timespec duration = timespec_from_us(duration_ms * US_PER_MS);
+    nanosleep(&duration, NULL);
 }

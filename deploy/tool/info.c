@@ -1,5 +1,9 @@
 #include "deploy/tool/info.h"
 
+#include <stdio.h>
+
+#include "node/base/integer.h"
+
 static struct bytes find(struct bytes list, const char *name, char after_name, char separator) {
     size_t name_size = strlen(name);
     for (const char *item = list.data, *end = list.data + list.size; item < end;) {
@@ -21,4 +25,23 @@ struct bytes info_field(struct bytes info, const char *name) {
 
 struct bytes info_part(struct bytes field, const char *name) {
     return find(field, name, '=', ',');
+}
+
+struct bytes info_nth(struct bytes info, const char *stem, int index) {
+    char name[32];
+    snprintf(name, sizeof name, "%s%d", stem, index);
+    return info_field(info, name);
+}
+
+int64_t info_integer(struct bytes value, int64_t otherwise) {
+    int64_t number;
+    return integer_parse(value, &number) ? number : otherwise;
+}
+
+bool info_address(struct bytes field, struct address *address) {
+    return address_make(address, info_part(field, "ip"), info_part(field, "port"));
+}
+
+bool info_upstream(struct bytes info, struct address *address) {
+    return address_make(address, info_field(info, "master_host"), info_field(info, "master_port"));
 }

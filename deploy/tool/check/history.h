@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "deploy/tool/address.h"
+#include "deploy/tool/for_each.h"
 #include "node/base/buffer.h"
 
 enum { MAX_NODES = 65, MAX_NOTE_BYTES = 640, BATCH_PERIOD_MS = 10 };
@@ -106,10 +107,3 @@ static inline bool operation_is_write(const struct operation *operation) {
 static inline bool key_is_left_alone(uint32_t key) {
     return key % 4 == 3;
 }
-
-/* Declares item as a pointer to each element of a buffer that serves as an array. */
-// NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot have them.
-#define FOR_EACH(type, item, buffer)                                                                         \
-    for (type *item = BUFFER_ITEMS(buffer, type);                                                            \
-         item != NULL && (char *)item < (buffer)->data + (buffer)->size; item++)
-// NOLINTEND(bugprone-macro-parentheses)

@@ -50,16 +50,13 @@ static void meet_neighbours(struct run *run, int index, struct bytes info) {
     struct node *node = &run->nodes[index];
     struct address address;
     for (node->replica_count = 0; node->replica_count < MAX_NODES; node->replica_count++) {
-        char name[32];
-        snprintf(name, sizeof name, "slave%d", node->replica_count);
-        struct bytes replica = info_field(info, name);
+        struct bytes replica = info_nth(info, "slave", node->replica_count);
         if (replica.size == 0)
             break;
-        if (may_meet && address_make(&address, info_part(replica, "ip"), info_part(replica, "port")))
+        if (may_meet && info_address(replica, &address))
             run_meet(run, &address);
     }
-    if (may_meet && run_primary(run) == NO_NODE &&
-        address_make(&address, info_field(info, "master_host"), info_field(info, "master_port")))
+    if (may_meet && run_primary(run) == NO_NODE && info_upstream(info, &address))
         run_meet(run, &address);
 }
 
