@@ -6,9 +6,9 @@
 #include "deploy/tool/complain.h"
 #include "deploy/tool/subcommand.h"
 
-static const struct subcommand *const subcommands[] = {&up_subcommand,    &certs_subcommand,
-                                                       &check_subcommand, &verify_subcommand,
-                                                       &drill_subcommand, &log_subcommand};
+static const struct subcommand *const subcommands[] = {
+    &up_subcommand,     &certs_subcommand, &status_subcommand, &check_subcommand,
+    &verify_subcommand, &drill_subcommand, &log_subcommand};
 
 static void print_overview(FILE *stream) {
     fputs("Usage: lapse COMMAND [ARGUMENT...]\n"

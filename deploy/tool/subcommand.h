@@ -13,4 +13,4 @@ struct subcommand {
 };
 
 extern const struct subcommand certs_subcommand, check_subcommand, drill_subcommand, log_subcommand,
-    up_subcommand, verify_subcommand;
+    status_subcommand, up_subcommand, verify_subcommand;
