@@ -10,7 +10,8 @@ struct rdb_builder {
     struct key key;            /* Absent at first. */
     bool is_rehearsal;
     enum cause cause;
-    uint64_t change_count;
+    size_t start_size; /* What was left of the input when the value began. */
+    uint64_t change_count, made_bytes;
     struct buffer name_room, value_room, number_room; /* For the readers. */
 };
 

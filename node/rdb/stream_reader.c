@@ -7,10 +7,6 @@
 #define BAD_ITEMS "a stream's entries are malformed"
 #define BAD_GROUP "a consumer group is malformed"
 
-/* Each item's change repeats its names, so a block can grow by its count of items, which is 100 by default.
- */
-enum { MAX_BLOCK_GROWTH = 1024 };
-
 struct reading {
     struct rdb_builder *builder;
     struct rdb_input *input;
@@ -26,7 +22,6 @@ struct block {
     struct rdb_sequence elements;
     struct stream_id base_id;
     int64_t name_count;
-    size_t allowed_bytes;
 };
 
 static struct stream_id read_id(struct rdb_input *input) {
@@ -68,8 +63,6 @@ static bool read_item(struct reading *reading, struct block *block) {
     struct stream_item item = {id, buffer_bytes(has_own_names ? &reading->names : &reading->block_names),
                                buffer_bytes(&reading->values)};
     rdb_require(input, field_count > 0 && stream_id_is_before(reading->top_id, id), BAD_ITEMS);
-    rdb_require(input, !__builtin_sub_overflow(block->allowed_bytes, item.names.size, &block->allowed_bytes),
-                "a block of a stream repeats its field names to over 1024 times its size");
     reading->top_id = id;
     return rdb_build(reading->builder, stream_add_change(&item));
 }
@@ -80,7 +73,6 @@ static void read_block(struct reading *reading) {
     rdb_require(input, base.rest.size == RDB_RAW_ID_BYTES, BAD_ITEMS);
     struct block block = {.base_id = read_raw_id(&base)};
     block.elements = rdb_sequence_open(input, RDB_LISTPACK);
-    block.allowed_bytes = block.elements.packed.rest.size * MAX_BLOCK_GROWTH;
     int64_t claimed_count = read_integer(reading, &block);
     read_integer(reading, &block);
     block.name_count = read_integer(reading, &block);

@@ -181,6 +181,7 @@ bool rdb_require_type(struct rdb_input *input, unsigned type) {
 static struct key read_value(struct rdb_builder builder, unsigned type) {
     if (!rdb_require_type(builder.input, type))
         return builder.key;
+    builder.start_size = builder.input->rest.size;
     struct reading reading = {.builder = builder, .input = builder.input, .type = type};
     if (is_collection(type)) {
         read_collection(&reading);
