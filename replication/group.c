@@ -16,6 +16,10 @@ uint64_t group_reign(const struct replication *replication) {
     return replication->roll.reign;
 }
 
+uint64_t group_inherited_offset(const struct replication *replication) {
+    return replication->roll.confirmation.inherited_offset;
+}
+
 static enum fate fate_in_past_reign(struct replication *replication, uint64_t reign, uint64_t offset) {
     const struct roll *roll = &replication->roll;
     if (reign + 1 != roll->reign || offset > roll->last_reign_offset || roll->is_last_reign_replaced)

@@ -24,7 +24,8 @@ enum handover_phase { HANDOVER_NONE, HANDOVER_AWAITS_SYNC, HANDOVER_IN_PROGRESS 
 /* On any thread, without the lock. host.progressed or host.service_changed is called when an answer changes.
  */
 
-/* How much of the log needs no more confirmation. UINT64_MAX while none is awaited, as on a replica. */
+/* How much of the log needs no more confirmation. UINT64_MAX while none is awaited, as on a replica. Never 0,
+ * so 1 can stand for what needs none. */
 uint64_t group_confirmed_offset(const struct replication *replication);
 /* Of the writes up to an offset, made in the given reign. Safe means on disk and confirmed, as far as the
  * settings ask. Unknown means that waiting is over: they may or may not outlast this node. */
@@ -34,6 +35,8 @@ enum fate group_fate(struct replication *replication, uint64_t reign, uint64_t o
 
 enum service group_service(const struct replication *replication);
 uint64_t group_reign(const struct replication *replication);
+/* On a new primary, any key may have been written up to this offset without being confirmed. Or 0. */
+uint64_t group_inherited_offset(const struct replication *replication);
 enum handover_phase group_handover_phase(const struct replication *replication);
 /* Whether every replica that is online has the whole log. */
 bool group_is_caught_up(const struct replication *replication);

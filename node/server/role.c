@@ -100,6 +100,7 @@ void role_on_service_change(struct server *server) {
         blocking_interrupt_all(server, ERROR_DEMOTED);
         *store_recency(server->store) = (struct recency){0}; /* Offsets may go back. */
     }
+    recency_raise_floor(store_recency(server->store), group_inherited_offset(server->replication));
     waiting_wake_all(server, WAITS_FOR_UNPAUSE);
     waiting_wake_all(server, WAITS_FOR_REPLICAS);
     waiting_wake_all(server, WAITS_FOR_POSITION);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/param.h>
 
 enum { RECENCY_SLOTS = 1 << 14 };
 
@@ -22,7 +23,12 @@ static inline void recency_note_all(struct recency *recency) {
     recency->floor_mark = recency->latest_mark = recency->next_mark;
 }
 
+/* Makes every key seem to have changed at this mark, or later. */
+static inline void recency_raise_floor(struct recency *recency, uint64_t mark) {
+    recency->floor_mark = MAX(recency->floor_mark, mark);
+    recency->latest_mark = MAX(recency->latest_mark, mark);
+}
+
 static inline uint64_t recency_of(const struct recency *recency, uint64_t hash) {
-    uint64_t mark = recency->marks[hash % RECENCY_SLOTS];
-    return mark > recency->floor_mark ? mark : recency->floor_mark;
+    return MAX(recency->marks[hash % RECENCY_SLOTS], recency->floor_mark);
 }

@@ -70,10 +70,9 @@ static struct call *call_to(struct campaign *campaign, struct id member_id, uint
 
 static void on_outranked(struct replication *replication, const struct member *member,
                          const struct fence_answer *answer) {
-    enum claimant claimant = CLAIMS_AS_PRIMARY;
-    if (replication->standing == STANDS_TAKING_OVER)
-        claimant = replication->takeover.cause == TAKEOVER_RESTART ? CLAIMS_BY_RESTART : CLAIMS_BY_TAKEOVER;
-    enum reaction reaction = fence_react(claimant, answer);
+    bool is_ordered =
+        replication->standing == STANDS_TAKING_OVER && replication->takeover.cause != TAKEOVER_RESTART;
+    enum reaction reaction = fence_react(is_ordered ? CLAIMS_BY_ORDER : CLAIMS_AS_INCUMBENT, answer);
     if (reaction == REACT_BY_OUTBIDDING) {
         role_outbid(replication, answer->promise);
         role_fetch_from(replication, NULL);

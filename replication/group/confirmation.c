@@ -21,6 +21,19 @@ static void await_from(struct confirmation *confirmation, uint64_t offset) {
     confirmation->stalled_us = 0;
 }
 
+/* A group of two would go on alone after the wait, so its reads would gain nothing by it. */
+struct confirmation confirmation_begin(size_t member_count, uint64_t end_offset) {
+    if (member_count < 2)
+        return (struct confirmation){.mode = CONFIRMATION_NOT_NEEDED};
+    return (struct confirmation){.mode = CONFIRMATION_AWAITED, .inherited_offset = end_offset};
+}
+
+static void time_out(struct confirmation *confirmation, size_t member_count) {
+    confirmation->mode = member_count == 1 ? CONFIRMATION_WAIVED : CONFIRMATION_FAILING;
+    /* Nobody knows which keys are in doubt, so to wait on would be to refuse every read. */
+    confirmation->offset = MAX(confirmation->offset, confirmation->inherited_offset);
+}
+
 void confirmation_update(struct confirmation *confirmation, const struct confirmation_facts *facts) {
     size_t needed = MIN(facts->wanted_count, facts->member_count);
     if (needed == 0) {
@@ -39,7 +52,7 @@ void confirmation_update(struct confirmation *confirmation, const struct confirm
         break;
     case CONFIRMATION_AWAITED:
         if (confirmation->stalled_us >= facts->timeout_us)
-            confirmation->mode = facts->member_count == 1 ? CONFIRMATION_WAIVED : CONFIRMATION_FAILING;
+            time_out(confirmation, facts->member_count);
         break;
     case CONFIRMATION_WAIVED:
         if (reached >= facts->recent_offset || facts->member_count > 1)
@@ -56,5 +69,5 @@ void confirmation_update(struct confirmation *confirmation, const struct confirm
 
 uint64_t confirmation_offset(const struct confirmation *confirmation) {
     bool waits = confirmation->mode == CONFIRMATION_AWAITED || confirmation->mode == CONFIRMATION_FAILING;
-    return waits ? confirmation->offset : UINT64_MAX;
+    return waits ? MAX(confirmation->offset, 1) : UINT64_MAX;
 }

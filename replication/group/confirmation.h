@@ -15,8 +15,9 @@ enum confirmation_mode {
 /* All zeroes is a primary with no member. */
 struct confirmation {
     enum confirmation_mode mode;
-    uint64_t offset;        /* What replies wait for, while they wait. */
-    uint64_t quorum_offset; /* What enough members have. It is less if writes went ahead without them. */
+    uint64_t offset;           /* What replies wait for, while they wait. */
+    uint64_t quorum_offset;    /* What enough members have. It is less if writes went ahead without them. */
+    uint64_t inherited_offset; /* Where the log that the reign began with ends, if reads wait for that. */
     uint64_t stalled_us;
 };
 
@@ -36,6 +37,8 @@ struct confirmation_facts {
     uint64_t timeout_us;
 };
 
+/* For a new primary, whose log may end in writes that no other node has. */
+struct confirmation confirmation_begin(size_t member_count, uint64_t end_offset);
 void confirmation_update(struct confirmation *confirmation, const struct confirmation_facts *facts);
-/* Replies to writes that end here or before may leave. */
+/* Replies to writes that end here or before may leave. At least 1, where no record ends. */
 uint64_t confirmation_offset(const struct confirmation *confirmation);

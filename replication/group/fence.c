@@ -11,7 +11,7 @@ struct fence_decision fence_decide(struct id history_id, struct ballot promise, 
 
 enum reaction fence_react(enum claimant claimant, const struct fence_answer *answer) {
     /* Of two takeovers at once, the lower gives way. Otherwise the operator's latest word counts. */
-    if (claimant == CLAIMS_BY_TAKEOVER)
+    if (claimant == CLAIMS_BY_ORDER)
         return answer->standing == STANDS_TAKING_OVER ? REACT_BY_YIELDING : REACT_BY_OUTBIDDING;
     /* The holder of the later ballot has been told to follow some node, and if that is us it will say so. */
     bool has_abdicated =

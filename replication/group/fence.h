@@ -38,7 +38,11 @@ struct fence_decision {
 
 struct fence_decision fence_decide(struct id history_id, struct ballot promise, const struct fence *fence);
 
-enum claimant { CLAIMS_BY_TAKEOVER, CLAIMS_BY_RESTART, CLAIMS_AS_PRIMARY };
+enum claimant {
+    CLAIMS_BY_ORDER,     /* It is taking over because it was told to. */
+    CLAIMS_AS_INCUMBENT, /* It is the primary, or was when it stopped. */
+};
+
 enum reaction { REACT_NOT, REACT_BY_YIELDING, REACT_BY_OUTBIDDING };
 
 /* What the caller does about FENCE_OUTRANKED. */

@@ -41,13 +41,13 @@ void roll_begin_reign(struct replication *replication) {
     struct roll *roll = &replication->roll;
     const struct members *members = &replication->members;
     roll->count = 0;
-    roll->confirmation = (struct confirmation){0};
     for (size_t i = 0; i < members->count; i++)
         if (!id_equals(members->list[i].id, replication->node_id))
             enrol(replication, members->list[i].id, true);
     /* Even an idle primary must write something, or a log from before it could rank above its own. */
     if (roll->count > 0)
         journal_append_members(replication);
+    roll->confirmation = confirmation_begin(roll->count, backlog_end(replication->backlog));
     roll->updated_us = roll->tick_us = machine_steady_us();
     roll->recent_offset = roll->tick_offset = backlog_end(replication->backlog);
     roll->largest_record_bytes = 0;

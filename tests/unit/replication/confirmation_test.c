@@ -39,10 +39,26 @@ static void only_a_primary_with_one_member_goes_on_alone(void **state) {
     assert_int_equal(confirmation_offset(&failing), 30);
 }
 
+static void an_inherited_log_is_awaited_until_the_timeout_unless_there_is_one_member(void **state) {
+    (void)state;
+    const struct vote votes[] = {{0, true}, {0, true}};
+    struct confirmation_facts facts = {
+        .votes = votes, .wanted_count = 1, .end_offset = END, .sent_offset = END, .timeout_us = TIMEOUT_US};
+    for (facts.member_count = 1; facts.member_count <= 2; facts.member_count++) {
+        struct confirmation confirmation = confirmation_begin(facts.member_count, END);
+        facts.elapsed_us = TIMEOUT_US - 1;
+        confirmation_update(&confirmation, &facts);
+        assert_int_equal(confirmation.offset, facts.member_count == 1 ? END : 0);
+        confirmation_update(&confirmation, &facts);
+        assert_int_equal(confirmation.offset, END);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_write_is_confirmed_once_enough_counting_members_have_it),
         cmocka_unit_test(only_a_primary_with_one_member_goes_on_alone),
+        cmocka_unit_test(an_inherited_log_is_awaited_until_the_timeout_unless_there_is_one_member),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
