@@ -5,28 +5,27 @@
 #include "node/scripting/sandbox.h"
 #include "node/scripting/state.h"
 
-enum {
-    MAX_PATTERN_BYTES = 16 * 1024, /* The matcher recurses for each item, and has no limit of its own. */
-    MAX_JSON_DEPTH = 1000,
-    MAX_JSON_SPARSENESS = 10,
-    JSON_BYTES_PER_VALUE =
-        32 + 5 * MAX_JSON_SPARSENESS, /* A number, and the nulls that may come before it. */
-    JSON_BYTES_PER_CHARACTER = 6,
-};
+enum { MAX_PATTERN_BYTES = 16 * 1024 }; /* The matcher recurses for each item, and has no limit of its own. */
 
-/* cjson counts its buffer, which it doubles, in an int. */
-static const size_t max_json_bytes = GIGABYTE - MEGABYTE;
-
-void guard_function(lua_State *lua, const char *table, const char *name, lua_CFunction guard) {
-    lua_getglobal(lua, table != NULL ? table : "_G");
-    lua_getfield(lua, -1, name);
-    /* The function will run in the guard's frame, so the guard carries its upvalue: none has more. */
+/* Of the function on top. That will run in the guard's frame, so the guard carries its upvalue: none has
+ * more. */
+static void replace_with_guard(lua_State *lua, lua_CFunction guard) {
     if (lua_getupvalue(lua, -1, 1) == NULL)
         lua_pushnil(lua);
     lua_insert(lua, -2);
     lua_pushcclosure(lua, guard, 2);
+}
+
+void guard_function(lua_State *lua, const char *table, const char *name, lua_CFunction guard) {
+    lua_getglobal(lua, table != NULL ? table : "_G");
+    lua_getfield(lua, -1, name);
+    replace_with_guard(lua, guard);
     lua_setfield(lua, -2, name);
     lua_pop(lua, 1);
+}
+
+void push_guarded(lua_State *lua) {
+    lua_pushvalue(lua, lua_upvalueindex(2));
 }
 
 int call_guarded(lua_State *lua) {
@@ -146,37 +145,37 @@ static int guard_randomseed(lua_State *lua) {
     return 0;
 }
 
-/* Adds the most that the value on top can take as JSON. */
-static void measure_json(lua_State *lua, int depth, size_t *bytes) {
-    int type = lua_type(lua, -1);
-    *bytes +=
-        JSON_BYTES_PER_VALUE + (type == LUA_TSTRING ? JSON_BYTES_PER_CHARACTER * lua_objlen(lua, -1) : 0);
-    if (*bytes > max_json_bytes)
-        luaL_error(lua, "Cannot serialise, the value is too large");
-    if (type != LUA_TTABLE)
-        return;
-    if (depth > MAX_JSON_DEPTH || !lua_checkstack(lua, 3))
-        luaL_error(lua, "Cannot serialise, excessive nesting (%d)", depth);
-    for (lua_pushnil(lua); lua_next(lua, -2);) {
-        measure_json(lua, depth + 1, bytes);
-        lua_pop(lua, 1);
-        if (lua_type(lua, -1) == LUA_TSTRING)
-            measure_json(lua, depth + 1, bytes);
+/* Lua grows a coroutine's stack for the arguments before it is ready to catch an error there, and would end
+ * the process if that failed. */
+static int resume_with_room(lua_State *lua, lua_State *coroutine, int argument_count) {
+    size_t max_bytes = lift_cap(lua);
+    lua_checkstack(coroutine, argument_count);
+    restore_cap(lua, max_bytes);
+    return call_guarded(lua);
+}
+
+static int guard_resume(lua_State *lua) {
+    lua_State *coroutine = lua_tothread(lua, 1);
+    return coroutine != NULL ? resume_with_room(lua, coroutine, lua_gettop(lua) - 1) : call_guarded(lua);
+}
+
+static int guard_wrapped(lua_State *lua) {
+    return resume_with_room(lua, lua_tothread(lua, lua_upvalueindex(1)), lua_gettop(lua));
+}
+
+static int guard_wrap(lua_State *lua) {
+    call_guarded(lua);
+    replace_with_guard(lua, guard_wrapped);
+    return 1;
+}
+
+/* Lua makes these strings where it cannot catch an error either. One that exists needs no memory. */
+static void pin_error_texts(lua_State *lua) {
+    static const char *const texts[] = {"error in error handling", "C stack overflow"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        lua_pushboolean(lua, true);
+        lua_setfield(lua, LUA_REGISTRYINDEX, texts[i]);
     }
-}
-
-/* cjson allocates behind Lua's back, and ends the process if that fails. */
-static int guard_encode(lua_State *lua) {
-    if (lua_gettop(lua) == 1)
-        measure_json(lua, 1, &(size_t){0});
-    return call_guarded(lua);
-}
-
-static int guard_encode_sparse_array(lua_State *lua) {
-    lua_Integer ratio = luaL_optinteger(lua, 2, 1);
-    luaL_argcheck(lua, ratio >= 1 && ratio <= MAX_JSON_SPARSENESS, 2, "expected integer between 1 and 10");
-    luaL_argcheck(lua, luaL_optinteger(lua, 3, 0) <= MAX_JSON_SPARSENESS, 3, "expected at most 10");
-    return call_guarded(lua);
 }
 
 void guards_install(lua_State *lua) {
@@ -198,15 +197,10 @@ void guards_install(lua_State *lua) {
         {"bit", "tohex", guard_tohex},
         {"math", "random", guard_random},
         {"math", "randomseed", guard_randomseed},
-        {"cjson", "encode", guard_encode},
-        {"cjson", "encode_sparse_array", guard_encode_sparse_array},
+        {"coroutine", "resume", guard_resume},
+        {"coroutine", "wrap", guard_wrap},
     };
     for (size_t i = 0; i < COUNT_OF(guards); i++)
         guard_function(lua, guards[i].table, guards[i].name, guards[i].guard);
-
-    lua_getglobal(lua, "cjson");
-    lua_getfield(lua, -1, "encode_keep_buffer");
-    lua_pushboolean(lua, false);
-    lua_call(lua, 1, 0);
-    lua_pop(lua, 1);
+    pin_error_texts(lua);
 }

@@ -11,3 +11,5 @@ void guards_install(lua_State *lua);
 void guard_function(lua_State *lua, const char *table, const char *name, lua_CFunction guard);
 /* For a guard: runs the function that it replaced, on the stack as it is. */
 int call_guarded(lua_State *lua);
+/* For a guard: pushes that function. */
+void push_guarded(lua_State *lua);

@@ -52,11 +52,19 @@ static int note_error_place(lua_State *lua) {
     return 1;
 }
 
+/* An error that nothing catches is our own bug. Lua would call exit(), without a word. */
+static int on_panic(lua_State *lua) {
+    fprintf(stderr, "an error in Lua was not caught: %s\n",
+            lua_isstring(lua, -1) ? lua_tostring(lua, -1) : "?");
+    abort();
+}
+
 struct interpreter *interpreter_create(enum dialect dialect) {
     struct interpreter *interpreter = memory_allocate(sizeof *interpreter);
     *interpreter = (struct interpreter){.dialect = dialect, .max_bytes = SIZE_MAX};
     getentropy(&interpreter->random, sizeof interpreter->random);
     lua_State *lua = interpreter->lua = lua_newstate(allocate, interpreter);
+    lua_atpanic(lua, on_panic);
     sandbox_open(lua, dialect);
     lua_pushliteral(lua, "KEYS");
     lua_pushliteral(lua, "ARGV");

@@ -110,7 +110,9 @@ static void enrol(void *context, lua_State *lua) {
                 "Function already exists in the library");
     struct function function = {.flags = read_flags(lua)};
     lua_pushvalue(lua, SLOT_CALLBACK);
+    size_t max_bytes = lift_cap(lua); /* A table whose growth fails halfway loses entries. */
     function.callback = luaL_ref(lua, LUA_REGISTRYINDEX);
+    restore_cap(lua, max_bytes);
     function.name = memory_copy_text(name);
     if (lua_isstring(lua, SLOT_DESCRIPTION))
         function.description = memory_copy_text(bytes_at(lua, SLOT_DESCRIPTION));

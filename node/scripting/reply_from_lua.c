@@ -20,14 +20,21 @@ static bool is_full(const struct writer *writer) {
     return writer->reply->overflowed || reply_mark(writer->reply) > writer->max_mark;
 }
 
-static void write_line(struct reply *reply, char type, struct bytes text) {
-    reply_raw(reply, (struct bytes){&type, 1});
-    size_t mark = reply_mark(reply);
-    reply_raw(reply, text);
-    for (char *at = reply->out.data + mark; !reply->overflowed && text.size-- > 0; at++)
+/* In the text of this size that the reply has just ended with. */
+static void blank_line_breaks(struct reply *reply, size_t size) {
+    if (reply->overflowed)
+        return;
+    char *end = reply->out.data + reply->out.size - strlen("\r\n");
+    for (char *at = end - size; at < end; at++)
         if (*at == '\r' || *at == '\n')
             *at = ' ';
+}
+
+static void write_line(struct reply *reply, char type, struct bytes text) {
+    reply_raw(reply, (struct bytes){&type, 1});
+    reply_raw(reply, text);
     reply_raw(reply, BYTES("\r\n"));
+    blank_line_breaks(reply, text.size);
 }
 
 static void write_error(struct writer *writer) {
@@ -49,12 +56,13 @@ static void write_double(struct writer *writer) {
 }
 
 static void write_big_number(struct writer *writer) {
-    lua_State *lua = writer->lua;
-    luaL_gsub(lua, luaL_gsub(lua, lua_tostring(lua, -1), "\r", " "), "\n", " ");
-    if (writer->reply->protocol == RESP3)
-        write_line(writer->reply, '(', bytes_at(lua, -1));
-    else
-        reply_bulk(writer->reply, bytes_at(lua, -1));
+    struct bytes text = bytes_at(writer->lua, -1);
+    if (writer->reply->protocol == RESP3) {
+        write_line(writer->reply, '(', text);
+    } else {
+        reply_bulk(writer->reply, text);
+        blank_line_breaks(writer->reply, text.size);
+    }
 }
 
 static void write_verbatim(struct writer *writer) {

@@ -8,6 +8,7 @@
 #include <lua-cjson.h>
 
 #include "node/scripting/guards.h"
+#include "node/scripting/json_guards.h"
 #include "node/scripting/modules.h"
 #include "node/scripting/state.h"
 
@@ -158,6 +159,7 @@ void sandbox_open(lua_State *lua, enum dialect dialect) {
     open_libraries(lua, dialect);
     remove_hazards(lua);
     guards_install(lua);
+    json_guards_install(lua);
     guard_seals(lua);
     seal_libraries(lua);
 

@@ -65,10 +65,30 @@ static inline struct buffer *scratch_begin(lua_State *lua) {
     return scratch;
 }
 
+/* Raises an error unless so many more bytes are within the memory cap. */
+static inline void require_room(lua_State *lua, size_t extra) {
+    const struct interpreter *interpreter = interpreter_of(lua);
+    if (interpreter->bytes + extra > interpreter->max_bytes)
+        luaL_error(lua, "not enough memory");
+}
+
 /* Like buffer_extend(), but within the memory cap. */
 static inline char *scratch_extend(lua_State *lua, size_t extra) {
+    struct buffer *scratch = &interpreter_of(lua)->scratch;
+    require_room(lua, scratch->size + extra);
+    return buffer_extend(scratch, extra);
+}
+
+/* For a bounded step that a failed allocation would leave half done. Returns the cap, which must be restored
+ * before any error is raised. */
+static inline size_t lift_cap(lua_State *lua) {
+    require_room(lua, 0);
     struct interpreter *interpreter = interpreter_of(lua);
-    if (interpreter->bytes + interpreter->scratch.size + extra > interpreter->max_bytes)
-        luaL_error(lua, "not enough memory");
-    return buffer_extend(&interpreter->scratch, extra);
+    size_t max_bytes = interpreter->max_bytes;
+    interpreter->max_bytes = SIZE_MAX;
+    return max_bytes;
+}
+
+static inline void restore_cap(lua_State *lua, size_t max_bytes) {
+    interpreter_of(lua)->max_bytes = max_bytes;
 }
