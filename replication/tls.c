@@ -31,8 +31,9 @@ struct tls_stream {
     SSL *ssl;
     char *peer_name; /* Only if we dialled. */
     bool is_peer;
-    bool is_open;           /* From the end of the handshake until it closes or fails. */
-    size_t encrypted_bytes; /* Of the write that is waiting for the socket. */
+    enum { SHAKING_HANDS, OPEN, BROKEN } state; /* OpenSSL allows no more I/O once it is broken. */
+    size_t batch_bytes;                         /* Of the write that is waiting for the socket. */
+    bool is_batch_encrypted;
     char *failure;
 };
 
@@ -205,7 +206,7 @@ struct tls_stream *tls_dial(struct tls *tls, int socket, const char *peer_name) 
 void tls_close(struct tls_stream *stream) {
     if (stream == NULL)
         return;
-    if (stream->is_open)
+    if (stream->state == OPEN)
         SSL_shutdown(stream->ssl);
     ERR_clear_error();
     SSL_free(stream->ssl);
@@ -214,21 +215,27 @@ void tls_close(struct tls_stream *stream) {
     free(stream);
 }
 
-/* The error queue is cleared after each failure, which spares clearing it before each call. */
+static enum tls_status status_of_ended(const struct tls_stream *stream) {
+    return stream->failure != NULL ? TLS_FAILED : TLS_CLOSED;
+}
+
+/* The error queue is cleared after each failure and handshake, which spares clearing it before each call. */
 static enum tls_status status_of_failed_call(struct tls_stream *stream, int result) {
     int error = SSL_get_error(stream->ssl, result);
     if (error == SSL_ERROR_WANT_READ)
         return TLS_WANTS_READ;
     if (error == SSL_ERROR_WANT_WRITE)
         return TLS_WANTS_WRITE;
-    stream->is_open = false;
+    /* An end that has only closed its own side still takes our bytes, and waits for our close_notify. */
+    if (error != SSL_ERROR_ZERO_RETURN)
+        stream->state = BROKEN;
     if (error == SSL_ERROR_SSL) {
         char text[FAILURE_BYTES];
         tls_explain_connection(stream->ssl, stream->peer_name, text, sizeof text);
         set_failure(stream, text);
     }
     ERR_clear_error();
-    return error == SSL_ERROR_SSL ? TLS_FAILED : TLS_CLOSED;
+    return status_of_ended(stream);
 }
 
 /* Lets one system call carry many TLS records. OpenSSL's own read-ahead would move all that it holds to the
@@ -245,13 +252,14 @@ static void add_buffers(struct tls_stream *stream) {
 }
 
 enum tls_status tls_handshake(struct tls_stream *stream) {
-    if (stream->failure != NULL)
-        return TLS_FAILED;
-    if (stream->is_open)
+    if (stream->failure != NULL || stream->state == BROKEN)
+        return status_of_ended(stream);
+    if (stream->state == OPEN)
         return TLS_DONE;
     int result = SSL_do_handshake(stream->ssl);
     if (result != 1)
         return status_of_failed_call(stream, result);
+    ERR_clear_error();
 
     const unsigned char *protocol = NULL;
     unsigned protocol_size = 0;
@@ -263,7 +271,7 @@ enum tls_status tls_handshake(struct tls_stream *stream) {
         return TLS_FAILED;
     }
     add_buffers(stream);
-    stream->is_open = true;
+    stream->state = OPEN;
     return TLS_DONE;
 }
 
@@ -274,27 +282,29 @@ bool tls_is_peer(const struct tls_stream *stream) {
 enum tls_status tls_read(struct tls_stream *stream, void *room, size_t capacity, size_t *moved) {
     assert(capacity > 0);
     *moved = 0;
+    if (stream->state == BROKEN)
+        return status_of_ended(stream);
     return SSL_read_ex(stream->ssl, room, capacity, moved) == 1 ? TLS_DONE : status_of_failed_call(stream, 0);
 }
 
 enum tls_status tls_write(struct tls_stream *stream, const void *bytes, size_t size, size_t *moved) {
-    assert(size > 0 && size >= stream->encrypted_bytes);
+    assert(size > 0 && size >= stream->batch_bytes);
     *moved = 0;
-    if (stream->encrypted_bytes == 0) {
-        size_t taken = 0;
-        if (SSL_write_ex(stream->ssl, bytes, MIN(size, WRITE_BATCH_BYTES), &taken) != 1)
-            return status_of_failed_call(stream, 0);
-        stream->encrypted_bytes = taken;
-    }
+    if (stream->state == BROKEN)
+        return status_of_ended(stream);
+    /* OpenSSL wants a write repeated at the same length, whatever has been added since. */
+    if (stream->batch_bytes == 0)
+        stream->batch_bytes = MIN(size, WRITE_BATCH_BYTES);
+    if (!stream->is_batch_encrypted &&
+        SSL_write_ex(stream->ssl, bytes, stream->batch_bytes, &(size_t){0}) != 1)
+        return status_of_failed_call(stream, 0);
+    stream->is_batch_encrypted = true;
     BIO *output = SSL_get_wbio(stream->ssl);
-    if (BIO_flush(output) <= 0) {
-        if (BIO_should_retry(output))
-            return TLS_WANTS_WRITE;
-        stream->is_open = false;
-        return TLS_CLOSED;
-    }
-    *moved = stream->encrypted_bytes;
-    stream->encrypted_bytes = 0;
+    if (BIO_flush(output) <= 0)
+        return BIO_should_retry(output) ? TLS_WANTS_WRITE : TLS_CLOSED;
+    *moved = stream->batch_bytes;
+    stream->batch_bytes = 0;
+    stream->is_batch_encrypted = false;
     return TLS_DONE;
 }
 

@@ -87,7 +87,9 @@ static const char *protocol_fault(int reason) {
 
 void tls_explain_connection(const SSL *ssl, const char *peer_name, char *text, size_t text_size) {
     long verdict = SSL_get_verify_result(ssl);
-    const char *fault = protocol_fault(ERR_GET_REASON(ERR_peek_error()));
+    unsigned long error = ERR_peek_error();
+    /* Each of OpenSSL's libraries numbers its reasons by itself. */
+    const char *fault = ERR_GET_LIB(error) == ERR_LIB_SSL ? protocol_fault(ERR_GET_REASON(error)) : NULL;
     if (verdict == X509_V_ERR_HOSTNAME_MISMATCH || verdict == X509_V_ERR_IP_ADDRESS_MISMATCH)
         snprintf(text, text_size,
                  "the other end's certificate does not name \"%s\" (hint: issue one that does, or set "

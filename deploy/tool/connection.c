@@ -21,6 +21,7 @@
 void connection_close(struct connection *connection) {
     if (connection->is_open) {
         SSL_free(connection->tls);
+        ERR_clear_error(); /* Or this thread's next TLS call would take what is left for its own. */
         close(connection->socket);
         redisReaderFree(connection->reader);
         freeReplyObject(connection->reply);
@@ -68,10 +69,9 @@ static bool can_retry(struct connection *connection, ssize_t result, short event
     if (error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE)
         return wait_for(connection, error == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT, deadline_us);
     long verdict = SSL_get_verify_result(connection->tls);
-    connection_fail(connection, "TLS: %s",
-                    verdict != X509_V_OK ? X509_verify_cert_error_string(verdict) : access_tls_failure());
-    ERR_clear_error();
-    return false;
+    return connection_fail(connection, "TLS: %s",
+                           verdict != X509_V_OK ? X509_verify_cert_error_string(verdict)
+                                                : access_tls_failure());
 }
 
 static bool dial(struct connection *connection, const struct addrinfo *target) {
@@ -127,7 +127,7 @@ bool connection_open(struct connection *connection, const struct address *addres
     int error =
         getaddrinfo(address->host, address->port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &targets);
     if (error != 0)
-        return connection_fail(connection, "%s", gai_strerror(error));
+        return connection_fail(connection, "%s", error == EAI_SYSTEM ? strerror(errno) : gai_strerror(error));
     for (const struct addrinfo *target = targets; target != NULL && !dial(connection, target);)
         target = target->ai_next;
     freeaddrinfo(targets);
