@@ -2,7 +2,6 @@
 
 #include <assert.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -40,17 +39,10 @@ struct disk *disk_create(struct replication *replication) {
     return disk;
 }
 
-/* It takes no signals. That also turns SIGXFSZ, for a file past its limit, into a failed write. */
 static void start_thread(struct disk *disk, struct disk_thread *thread, void *(*run)(void *),
                          const char *name) {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    thread->is_running = pthread_create(&thread->id, NULL, run, disk) == 0;
+    thread->is_running = machine_start_thread(&thread->id, name, run, disk) == 0;
     assert(thread->is_running);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_setname_np(thread->id, name);
 }
 
 static void stop_threads(struct disk *disk) {

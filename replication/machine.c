@@ -1,6 +1,7 @@
 #include "replication/machine.h"
 
 #include <netdb.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -57,6 +58,18 @@ struct address machine_near_address(int socket) {
     socklen_t size = sizeof end;
     getsockname(socket, (struct sockaddr *)&end, &size);
     return host_of(&end, size);
+}
+
+int machine_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error == 0)
+        pthread_setname_np(*thread, name);
+    return error;
 }
 
 struct timeval timeval_of_ms(unsigned duration_ms) {

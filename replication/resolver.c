@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "replication/allocate.h"
+#include "replication/machine.h"
 
 struct lookup {
     int socket;
@@ -24,7 +25,8 @@ static void *look_up(void *context) {
     struct addrinfo *found = NULL;
     int error = getaddrinfo(lookup->host, lookup->port, &hints, &found);
     if (error != 0) {
-        snprintf(resolution.problem, sizeof resolution.problem, "%s", gai_strerror(error));
+        snprintf(resolution.problem, sizeof resolution.problem, "%s",
+                 error == EAI_SYSTEM ? strerror(errno) : gai_strerror(error));
     } else {
         for (struct addrinfo *each = found; each != NULL && resolution.address_count < RESOLVER_MAX_ADDRESSES;
              each = each->ai_next) {
@@ -49,7 +51,7 @@ int resolver_start(const char *host, uint16_t port) {
     snprintf(lookup->port, sizeof lookup->port, "%u", port);
     snprintf(lookup->host, sizeof lookup->host, "%s", host);
     pthread_t thread;
-    int error = pthread_create(&thread, NULL, look_up, lookup);
+    int error = machine_start_thread(&thread, "lapse-resolve", look_up, lookup);
     if (error != 0) {
         close(ends[0]);
         close(ends[1]);

@@ -1,6 +1,7 @@
 #include "node/server/process.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -47,9 +48,28 @@ static bool go_to_background(struct server *server) {
     return true;
 }
 
+/* A standard stream that was left closed would be the next file opened, and the log would go into that. */
+static void fill_standard_streams(void) {
+    int nowhere;
+    do
+        nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+    while (nowhere >= 0 && nowhere <= STDERR_FILENO);
+    if (nowhere >= 0)
+        close(nowhere);
+}
+
+/* Each would end the process. With the first two ignored, the write that raises them fails instead. */
+static void ignore_signals(void) {
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
+}
+
 bool process_begin(struct server *server) {
     const struct settings *settings = &server->settings;
     server->process = (struct process){.parent = -1};
+    fill_standard_streams();
+    ignore_signals();
     if (!choose_log(server))
         return false;
     if (settings->supervised == SUPERVISED_SYSTEMD && notify_socket(settings) == NULL)
@@ -74,7 +94,7 @@ static void release_parent(struct server *server) {
     int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int stream = STDIN_FILENO; nowhere >= 0 && stream <= STDERR_FILENO; stream++)
         dup2(nowhere, stream);
-    if (nowhere > STDERR_FILENO)
+    if (nowhere >= 0)
         close(nowhere);
     dprintf(server->process.parent, "\n");
     close(server->process.parent);
