@@ -152,6 +152,9 @@ bool certificate_folder_fill(const struct path *folder, char *const *hosts, FILE
     bool is_filled = flock(lock, LOCK_EX) == 0
                          ? fill(&(struct folder){.name = folder->text, .hosts = hosts, .report = report})
                          : complain("could not lock %s: %s", folder->text, strerror(errno));
+    /* A file's own sync does not cover its name. */
+    if (is_filled && fsync(lock) != 0)
+        is_filled = complain("could not sync %s: %s", folder->text, strerror(errno));
     close(lock);
     return is_filled;
 }

@@ -37,7 +37,8 @@ static bool keep_snapshot(const struct disk *disk, uint64_t stamp_ms, struct pro
                     folder->path, name.text);
     else if (errno != ENOENT && errno != EEXIST)
         return folder_fail(folder, "link", name.text, problem);
-    return true;
+    /* The new name must be on disk before the next snapshot takes the old one. */
+    return folder_sync(folder, problem);
 }
 
 static bool write_tail(struct disk *disk, const struct label *label, uint64_t end, struct problem *problem) {
