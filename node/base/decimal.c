@@ -7,12 +7,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-bool decimal_parse(struct bytes text, long double *value) {
-    if (text.size == 0 || text.size >= DECIMAL_MAX_TEXT_BYTES || isspace((unsigned char)text.data[0]))
+bool decimal_terminate(char room[DECIMAL_MAX_TEXT_BYTES], struct bytes text) {
+    if (text.size >= DECIMAL_MAX_TEXT_BYTES)
         return false;
+    memcpy(room, text.data, text.size);
+    room[text.size] = '\0';
+    return true;
+}
+
+bool decimal_parse(struct bytes text, long double *value) {
     char terminated[DECIMAL_MAX_TEXT_BYTES];
-    memcpy(terminated, text.data, text.size);
-    terminated[text.size] = '\0';
+    if (text.size == 0 || isspace((unsigned char)text.data[0]) || !decimal_terminate(terminated, text))
+        return false;
     char *end;
     errno = 0;
     *value = strtold(terminated, &end);

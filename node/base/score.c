@@ -19,11 +19,9 @@ static bool parse(struct bytes text, double *value, bool *is_lost) {
         *value = (double)integer;
         return true;
     }
-    if (text.size >= DECIMAL_MAX_TEXT_BYTES)
-        return false;
     char terminated[DECIMAL_MAX_TEXT_BYTES];
-    memcpy(terminated, text.data, text.size);
-    terminated[text.size] = '\0';
+    if (!decimal_terminate(terminated, text))
+        return false;
     char *end;
     errno = 0;
     *value = strtod(terminated, &end);
