@@ -1,9 +1,10 @@
 #include "replication/token.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <endian.h>
-#include <openssl/crypto.h>
-#include <openssl/err.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 struct __attribute__((packed)) token_bytes {
     uint64_t term, epoch_number, offset;
@@ -43,20 +44,21 @@ void token_format(const struct token *token, char text[TOKEN_TEXT_BYTES + 1]) {
                                 .offset = htobe64(token->position.offset),
                                 .epoch_id = token->position.epoch_id};
     memcpy(bytes.history_tag, token->history_tag, sizeof bytes.history_tag);
-    OPENSSL_buf2hexstr_ex(text, TOKEN_TEXT_BYTES + 1, NULL, (const uint8_t *)&bytes, sizeof bytes, '\0');
+    uint8_t raw[sizeof bytes];
+    memcpy(raw, &bytes, sizeof raw);
+    for (size_t i = 0; i < sizeof raw; i++)
+        snprintf(text + 2 * i, sizeof "FF", "%02X", raw[i]);
 }
 
 bool token_parse(const char *text, size_t size, struct token *token) {
     if (size != TOKEN_TEXT_BYTES)
         return false;
-    char terminated[TOKEN_TEXT_BYTES + 1] = "";
-    memcpy(terminated, text, size);
     struct token_bytes bytes;
-    size_t parsed_size = 0;
-    if (!OPENSSL_hexstr2buf_ex((uint8_t *)&bytes, sizeof bytes, &parsed_size, terminated, '\0') ||
-        parsed_size != sizeof bytes) {
-        ERR_clear_error(); /* Or this thread's next TLS call would take it for its own. */
-        return false;
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        const char digits[] = {text[2 * i], text[2 * i + 1], '\0'};
+        if (!isxdigit((unsigned char)digits[0]) || !isxdigit((unsigned char)digits[1]))
+            return false;
+        ((uint8_t *)&bytes)[i] = (uint8_t)strtoul(digits, NULL, 16);
     }
     *token = (struct token){.term = be64toh(bytes.term),
                             .epoch_number = be64toh(bytes.epoch_number),
