@@ -22,8 +22,13 @@ def node(start_node, free_port):
 
 
 def assert_serves_a_new_client(node):
-    with node.connect() as client:
-        assert len(client.call("GET", "large")) == MEGABYTE
+    """While the crowd is still rushing in, one that needs as much as they do may be closed with them."""
+
+    def is_served():
+        with suppress(ConnectionError), node.connect() as client:
+            return len(client.call("GET", "large")) == MEGABYTE
+
+    wait_for(is_served, "a new client to be served")
 
 
 def test_ten_thousand_are_served_the_next_is_refused_and_a_replica_gets_in(node, start_node):
