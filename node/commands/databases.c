@@ -23,6 +23,8 @@ static void list_key(void *context, const struct entry *entry) {
 
 static void command_keys(struct call *call) {
     enum { KEYS_PER_STEP = 1024 };
+    if (!argument_is_pattern(call, 1))
+        return;
     struct listing listing = {.pattern = call->argv[1], .reply = call->reply};
     size_t mark = reply_mark(call->reply);
     uint32_t cursor = 0;

@@ -47,6 +47,8 @@ static bool read_options(struct call *call, size_t first, enum scan_extras extra
             if (!read_count(call, i + 1, scan))
                 return false;
         } else if (has_value && bytes_is_word(word, "match")) {
+            if (!argument_is_pattern(call, i + 1))
+                return false;
             scan->pattern = call->argv[i + 1];
         } else if (has_value && (extras & SCAN_TAKES_TYPE) && bytes_is_word(word, "type")) {
             scan->has_type = true;

@@ -3,18 +3,15 @@
 It needs two idle cores, 5 GB of memory and 4 GB of disk, and fails if a target is missed.
 """
 
-import os
 import re
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import LAPSE_SERVER, Authority
-from servers import SET, Kind, poll
+from servers import SET, kinds_of, poll
 
 MAX_RATIO = 1.5
 MAX_STALL_MS = 10
@@ -86,9 +83,7 @@ def measure(kind, keys):
 
 
 def main(few=2_000_000, many=20_000_000):
-    os.sched_setaffinity(0, {1})
-    with tempfile.TemporaryDirectory() as folder:
-        kind = Kind("lapse", LAPSE_SERVER, Authority(Path(folder, "certificates")))
+    with kinds_of([]) as (kind,):
         rounds, stalls_ms = zip(*(measure(kind, few) for _ in range(SMALL_ROUNDS)), strict=True)
         large, stall_ms = measure(kind, many)
     print(f"| | {few:,} keys | {many:,} keys | Ratio |\n|---|---|---|---|")

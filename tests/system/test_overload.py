@@ -114,7 +114,17 @@ def test_names_that_collide_under_the_published_hash_are_held_like_any_others(no
 
 @pytest.mark.parametrize(
     "command",
-    ["PSUBSCRIBE a", "PUBSUB CHANNELS", "CONFIG GET a", "FUNCTION LIST LIBRARYNAME"],
+    [
+        "PSUBSCRIBE a",
+        "PUBSUB CHANNELS",
+        "CONFIG GET a",
+        "FUNCTION LIST LIBRARYNAME",
+        "KEYS",
+        "SCAN 0 MATCH",
+        "SSCAN set 0 MATCH",
+        "HSCAN hash 0 MATCH",
+        "ZSCAN zset 0 MATCH",
+    ],
 )
 def test_a_pattern_has_a_limit(node, command):
     node.pipeline([("SADD", "set", "a"), ("HSET", "hash", "a", 1), ("ZADD", "zset", 1, "a")])
