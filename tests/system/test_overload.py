@@ -161,3 +161,13 @@ def test_writes_that_outrun_a_snapshot_wait_for_it(start_node):
         wait_for(lambda: b" qbuf=30 " in node.call("CLIENT", "LIST"), "the write to wait")
         assert node.call("EXISTS", "next") == 0
     assert writer.read() == "OK"
+
+
+@pytest.mark.parametrize("lifetime", [(), ("EX", 1000)])
+def test_randomkey_finds_one_live_key_among_many_that_are_due(start_node, lifetime):
+    node = start_node(active_expire_strategy="off")
+    node.pipeline([("SET", key, "v", "PX", 1) for key in range(100)] + [("SET", "last", "v", "PX", 1)])
+    wait_for(lambda: node.call("GET", "last") is None)
+    assert node.pipeline([("RANDOMKEY",), ("DBSIZE",)]) == [None, 100]  # It has not looked at any.
+    node.call("SET", "live", "v", *lifetime)
+    assert node.call("RANDOMKEY") == b"live"
