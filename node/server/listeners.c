@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "node/base/memory.h"
@@ -47,9 +48,10 @@ static void set_option(int socket, int level, int name, int value) {
 
 static void tune(int socket, int keepalive_s) {
     set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+    /* libevent turns it on for the listener, and the socket inherits that. */
+    set_option(socket, SOL_SOCKET, SO_KEEPALIVE, keepalive_s != 0);
     if (keepalive_s == 0)
         return;
-    set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
     set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, keepalive_s);
     set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, (keepalive_s + KEEPALIVE_PROBES - 1) / KEEPALIVE_PROBES);
     set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, KEEPALIVE_PROBES);
@@ -131,9 +133,9 @@ static int add_listener(struct listeners *listeners, const struct addrinfo *addr
     struct server *server = listeners->server;
     unsigned flags = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE |
                      (address->ai_family == AF_INET6 ? LEV_OPT_BIND_IPV6ONLY : 0);
-    struct evconnlistener *socket =
-        evconnlistener_new_bind(server->loops[0]->base, NULL, NULL, flags, (int)server->settings.tcp_backlog,
-                                address->ai_addr, (int)address->ai_addrlen);
+    int backlog = (int)MAX(server->settings.tcp_backlog, 1); /* With 0, libevent would not listen. */
+    struct evconnlistener *socket = evconnlistener_new_bind(
+        server->loops[0]->base, NULL, NULL, flags, backlog, address->ai_addr, (int)address->ai_addrlen);
     if (socket == NULL)
         return errno;
     if (use == FOR_METRICS)
