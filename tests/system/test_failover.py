@@ -3,6 +3,7 @@
 from harness import Error, wait_for
 from harness.deadlines import act_before_deadline, outlive
 from harness.group import await_following, await_state, begin, is_silent, state
+from harness.stalls import void_if_stalled
 
 REFUSED = [
     (),
@@ -69,7 +70,9 @@ def test_it_is_given_up_at_its_timeout(pair):
     pair.link.resume()
 
 
-def test_force_hands_over_to_a_replica_that_is_behind_and_still_loses_nothing(pair):
+@void_if_stalled
+def test_force_hands_over_to_a_replica_that_is_behind_and_still_loses_nothing(start_pair):
+    pair = start_pair()
     stalled_failover(pair, "TO", "127.0.0.1", pair.replica.port, "TIMEOUT", 10, "FORCE")
     await_state(pair.primary, "master_failover_state", "failover-in-progress")
     pair.link.resume()

@@ -174,6 +174,7 @@ class TestReadiness:
         await_members(primary, *replicas)
         for replica in replicas:
             replica.kill()
+        primary.call("CONFIG", "SET", "replica-ack-timeout", 100)
         primary.connect().send("SET", "k", "v")
         wait_for(lambda: readiness(primary) == ["ready", "too few replicas confirm"])
         metrics = scrape(primary)
@@ -182,6 +183,7 @@ class TestReadiness:
 
     def test_a_primary_with_a_full_disk_is_ready_only_for_reads(self, start):
         node = start(faulty=True)
+        node.call("SET", "old", "x")  # Or the disk may fill before the first file is made.
         with node.disk.fault("is_full"):
             node.connect().send("SET", "k", "v")
             wait_for(lambda: readiness(node) == ["ready", "the disk is failing"])

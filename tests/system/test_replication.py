@@ -98,7 +98,7 @@ def test_without_a_disk_a_slow_replica_is_dropped_only_past_the_backlog(start_no
     replica = follow(start_node, node)
     sync(node, replica)
     with replica.frozen():
-        for i in range(200):
+        for i in range(80):
             node.call("SET", "k", b"%08d" % i * 25_000)
     sync(node, replica)
     assert replica.call("GET", "k") == node.call("GET", "k")

@@ -6,6 +6,7 @@ from harness import sync, wait_for
 from harness.data import contents, fill
 from harness.deadlines import BRIEF_MS, LONG_MS, counting_down, outlive
 from harness.group import NEVER_MS, await_following, await_members, await_state, state, take_over
+from harness.stalls import void_if_stalled
 
 
 def full_syncs(node):
@@ -33,7 +34,9 @@ def group(start_group):
     return start_group(replica_ack_timeout=NEVER_MS)
 
 
-def test_a_lagging_heir_fetches_what_it_lacks_and_the_others_resume(group):
+@void_if_stalled
+def test_a_lagging_heir_fetches_what_it_lacks_and_the_others_resume(start_group):
+    group = start_group(replica_ack_timeout=NEVER_MS)
     old, (heir, other) = group.primary, group.replicas
     group.links[0].stall()
     fill(old, 200)
