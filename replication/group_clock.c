@@ -30,6 +30,12 @@ uint64_t group_clock_read(const struct group_clock *clock, uint64_t local_us) {
     return MAX(bound_us, clock->floor_us);
 }
 
+bool group_clock_outdoes(const struct group_clock *clock, struct clock_sample sample, uint64_t local_us) {
+    return clock->allows_for_drift && !clock->is_guess && sample.local_us >= clock->anchor.local_us &&
+           !clock_sample_is_tighter(sample, clock->anchor) &&
+           !clock_sample_refutes(sample, clock->anchor, local_us);
+}
+
 bool clock_sample_is_tighter(struct clock_sample later, struct clock_sample earlier) {
     return later.local_us >= earlier.local_us && later.group_us < upper_bound_us(earlier, later.local_us);
 }

@@ -35,6 +35,9 @@ void group_clock_steer(struct group_clock *clock, struct clock_sample sample, ui
 /* local_us is never less than in an earlier call or sample. */
 uint64_t group_clock_read(const struct group_clock *clock, uint64_t local_us);
 
+/* Whether a replica's clock is a better bound than a new link's first sample of the same primary. */
+bool group_clock_outdoes(const struct group_clock *clock, struct clock_sample sample, uint64_t local_us);
+
 /* Whether the later of two samples of one primary gives the lower bound. */
 bool clock_sample_is_tighter(struct clock_sample later, struct clock_sample earlier);
 /* Whether a later sample, whose answer had come by local_us, shows that the earlier one is no bound after

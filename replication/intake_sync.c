@@ -7,9 +7,19 @@
 #include "replication/introduction.h"
 #include "replication/machine.h"
 
-/* Locked. From here on, our data and log are a prefix of the primary's. */
-static void join_history(struct intake *intake) {
+static struct id latest_epoch_id(const struct history *history) {
+    return history->epochs[history->epoch_count - 1].id;
+}
+
+/* Locked, and before the primary's history becomes ours. */
+static void join_clock(struct intake *intake) {
     struct replication *replication = intake->replication;
+    /* A clock never steps back, so one slow greeting would hide keys early for as long as it took. */
+    if (id_equals(latest_epoch_id(&replication->history), latest_epoch_id(&intake->history)) &&
+        group_clock_outdoes(&replication->clock, intake->tightest, machine_steady_us())) {
+        intake->tightest = replication->clock.anchor;
+        return;
+    }
     /* A takeover has the time from the answers to its fences, which say whether it is a guess. */
     if (!id_equals(replication->history.id, intake->history.id))
         replication->clock = group_clock_follow(intake->tightest);
@@ -19,6 +29,12 @@ static void join_history(struct intake *intake) {
     if (!intake->is_fetch && intake->pong_count == 0)
         replication->clock.is_guess =
             machine_steady_us() - intake->tightest.local_us > CLOCK_GUESS_TOLERANCE_US;
+}
+
+/* Locked. From here on, our data and log are a prefix of the primary's. */
+static void join_history(struct intake *intake) {
+    struct replication *replication = intake->replication;
+    join_clock(intake);
     replication_drop_replicas(replication);
     replication->history = intake->history;
     replication->members = intake->members;

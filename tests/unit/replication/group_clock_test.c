@@ -28,7 +28,22 @@ static void a_replica_errs_ahead_and_never_steps_back(void **state) {
     }
 }
 
+static void a_slow_greeting_does_not_replace_a_bound_that_holds(void **state) {
+    (void)state;
+    struct clock_sample before = {0, primary_us(500)}, slow = {1000000, primary_us(1090000)};
+    struct group_clock clock = group_clock_follow(before);
+    assert_true(group_clock_outdoes(&clock, slow, 1091000));
+    struct clock_sample quick = {1000000, primary_us(1000100)}, after_a_leap = {1000000, primary_us(3000000)};
+    assert_false(group_clock_outdoes(&clock, quick, 1001000));
+    assert_false(group_clock_outdoes(&clock, after_a_leap, 1091000));
+    clock.is_guess = true;
+    assert_false(group_clock_outdoes(&clock, slow, 1091000));
+    clock = group_clock_lead(before);
+    assert_false(group_clock_outdoes(&clock, slow, 1091000));
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_replica_errs_ahead_and_never_steps_back)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_replica_errs_ahead_and_never_steps_back),
+                                       cmocka_unit_test(a_slow_greeting_does_not_replace_a_bound_that_holds)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
