@@ -4,11 +4,11 @@ import time
 PATIENCE_S = 30
 
 
-def wait_for(condition, what="the condition", timeout_s=PATIENCE_S):
+def wait_for(condition, what="the condition", timeout_s=PATIENCE_S, pause_s=0.01):
     """Polls condition() until it gives a true value, and returns that."""
     deadline = time.monotonic() + timeout_s
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"waited {timeout_s} s in vain for {what}")
-        time.sleep(0.01)
+        time.sleep(pause_s)
     return value
