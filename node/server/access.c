@@ -57,8 +57,10 @@ void server_lock(struct server *server, enum lock_mode mode) {
 
 void server_unlock(struct server *server, enum lock_mode mode) {
     if (mode == LOCK_EXCLUSIVE) {
-        blocking_serve(server->blocking, server_now_ms(server));
+        uint64_t now_ms = server_now_ms(server);
+        blocking_serve(server->blocking, now_ms);
         evictor_make_room(server->evictor);
+        blocking_serve(server->blocking, now_ms); /* Making room can evict a stream, or add to a feed. */
         server_commit(server);
         tracking_publish(server->tracking);
         expirer_schedule(server->expirer);
