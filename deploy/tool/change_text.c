@@ -6,6 +6,7 @@
 #include "node/base/words.h"
 #include "node/store/change_reader.h"
 #include "node/store/deadline.h"
+#include "node/store/policies.h"
 
 static const struct {
     const char *verb, *number; /* What its number is. */
@@ -43,6 +44,8 @@ static const struct {
     [CHANGE_CONSUMER_REMOVE] = {"consumer-remove", NULL},
     [CHANGE_PENDING_PUT] = {"pending-put", "id"},
     [CHANGE_PENDING_REMOVE] = {"pending-remove", "id"},
+    [CHANGE_POLICY_PUT] = {"policy-put", NULL},
+    [CHANGE_POLICY_REMOVE] = {"policy-remove", NULL},
 };
 static_assert(COUNT_OF(kinds) == CHANGE_KIND_COUNT, "every kind of change has a name");
 
@@ -72,9 +75,16 @@ static void append_number(struct buffer *text, const struct change *change) {
         buffer_printf(text, " %s=%" PRIu64, name, change->number);
 }
 
-static void append_change(struct buffer *text, const struct change *change) {
+static void append_policy(struct buffer *text, struct policy policy) {
+    append_word(text, policy.pattern);
+    buffer_printf(text, " jitter=%" PRIu64 " default-ttl=%" PRIu64 " feed=", policy.jitter_percent,
+                  policy.default_ttl_s);
+    words_quote(text, policy.feed);
+    buffer_printf(text, " maxlen=%" PRIu64, policy.max_length);
+}
+
+static void append_parts(struct buffer *text, const struct change *change) {
     enum change_parts parts = change_shape(change->kind).parts;
-    buffer_printf(text, "    db%u %s", change->db, kinds[change->kind].verb);
     if (parts & PART_KEY)
         append_word(text, change->key);
     if (parts & PART_FIELD)
@@ -87,6 +97,14 @@ static void append_change(struct buffer *text, const struct change *change) {
         buffer_printf(text, " active=%" PRId64, (int64_t)change->count);
     else if (parts & PART_COUNT)
         buffer_printf(text, "%s%" PRIu64, is_to_stream(change) ? "-" : " count=", change->count);
+}
+
+static void append_change(struct buffer *text, const struct change *change) {
+    buffer_printf(text, "    db%u %s", change->db, kinds[change->kind].verb);
+    if (change->kind == CHANGE_POLICY_PUT)
+        append_policy(text, policy_of_change(change));
+    else
+        append_parts(text, change);
     bool is_expiry = change->cause == CAUSE_EXPIRED || change->cause == CAUSE_HEXPIRED ||
                      change->cause == CAUSE_HEXPIRED_MORE || change->cause == CAUSE_HEXPIRED_ALL;
     buffer_printf(text, "%s\n",

@@ -37,6 +37,7 @@ static const struct command_family *const data_families[] = {
     &stream_info_commands,
     &stream_pending_commands,
     &stream_read_commands,
+    &policy_commands,
 };
 
 enum { SLOT_BITS = 11, SLOT_COUNT = 1 << SLOT_BITS, MAX_ECHOED_BYTES = 128 };

@@ -25,6 +25,7 @@ extern const struct command_family zset_sample_commands; /* ZRANDMEMBER and ZSCA
 extern const struct command_family bitfield_commands;
 extern const struct command_family bitmap_commands;
 extern const struct command_family memory_commands;
+extern const struct command_family policy_commands;
 extern const struct command_family set_algebra_commands; /* Intersections, unions and differences */
 extern const struct command_family set_commands;
 extern const struct command_family sort_commands;

@@ -1,10 +1,11 @@
 #include "node/commands/fields.h"
 
 #include "node/commands/arguments.h"
+#include "node/store/feed.h"
 #include "node/store/values/hash.h"
 
 bool hash_edit_begin(struct call *call, enum cause cause, struct hash_edit *edit) {
-    *edit = (struct hash_edit){.keyspace = call->keyspace, .cause = cause};
+    *edit = (struct hash_edit){.keyspace = call->keyspace, .cause = cause, .argc = call->argc};
     return argument_key(call, VALUE_HASH, FIND_WRITE, &edit->key);
 }
 
@@ -46,8 +47,19 @@ void hash_edit_remove(struct hash_edit *edit, struct bytes name) {
     remove_field(edit, name, cause_take(&edit->cause));
 }
 
+/* If a deadline in the past takes every field, the key expires, and by then its value would be gone. */
+static void post_while_whole(struct hash_edit *edit) {
+    const struct keyspace *keyspace = edit->keyspace;
+    if (edit->has_posted || map_count(edit->key.entry, NOTHING_DUE_MS) >= edit->argc)
+        return;
+    edit->has_posted = true;
+    edit->feed_mark = feed_posted_bytes(keyspace->store);
+    feed_post(keyspace->store, &edit->key, keyspace->now_ms);
+}
+
 bool hash_edit_set_deadline(struct hash_edit *edit, struct bytes name, uint64_t deadline_ms) {
     if (deadline_ms <= edit->keyspace->now_ms) {
+        post_while_whole(edit);
         expire_field(edit, name);
         return false;
     }
@@ -60,6 +72,8 @@ bool hash_edit_set_deadline(struct hash_edit *edit, struct bytes name, uint64_t 
 }
 
 void hash_edit_end(struct hash_edit *edit) {
+    if (edit->has_posted && !entry_is_empty(edit->key.entry))
+        feed_retract(edit->keyspace->store, edit->feed_mark);
     keyspace_delete_if_empty(edit->keyspace, &edit->key);
 }
 

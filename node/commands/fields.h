@@ -10,6 +10,9 @@ struct hash_edit {
     struct key key;   /* Found with FIND_WRITE. */
     enum cause cause; /* For the first change. */
     bool has_expired; /* It has announced the expiry of a field. */
+    size_t argc;      /* It names fewer fields than this. */
+    bool has_posted;  /* The hash is posted to its feed, in case it ends up empty. */
+    size_t feed_mark; /* From before that. */
 };
 
 /* Looks up the key in argv[1]. False means that it has replied with an error. */

@@ -43,10 +43,6 @@ static inline void change_stream(struct call *call, struct key *key, struct chan
     keyspace_change(call->keyspace, key, &change);
 }
 
-static inline struct change change_at_id(enum change_kind kind, struct stream_id id) {
-    return (struct change){.kind = kind, .number = id.ms, .count = id.sequence};
-}
-
 /* Where the keys of XREAD or XREADGROUP are; their ids follow. The count is 0 if the call is malformed. */
 struct stream_read_layout {
     size_t first_key, key_count;

@@ -1,7 +1,10 @@
 #include "node/commands/times.h"
 
+#include <sys/param.h>
+
 #include "node/base/integer.h"
 #include "node/commands/arguments.h"
+#include "node/store/policing.h"
 
 /* Redis's limit, in the year 4199. */
 static const int64_t latest_field_unix_ms = (INT64_C(1) << 46) - 1;
@@ -10,10 +13,13 @@ static int64_t unit_ms(enum time_form form) {
     return form == SECONDS_FROM_NOW || form == UNIX_SECONDS ? 1000 : 1;
 }
 
+static bool is_relative(enum time_form form) {
+    return form == SECONDS_FROM_NOW || form == MILLISECONDS_FROM_NOW;
+}
+
 /* The Unix time from which the form counts. */
 static int64_t origin_ms(const struct keyspace *keyspace, enum time_form form) {
-    bool is_relative = form == SECONDS_FROM_NOW || form == MILLISECONDS_FROM_NOW;
-    return is_relative ? keyspace_unix_from_deadline(keyspace, keyspace->now_ms) : 0;
+    return is_relative(form) ? keyspace_unix_from_deadline(keyspace, keyspace->now_ms) : 0;
 }
 
 bool time_form_parse(struct bytes word, enum time_form *form) {
@@ -49,6 +55,11 @@ static bool read_deadline(struct call *call, struct time_argument time, int64_t 
         unix_ms > latest_unix_ms) {
         reply_error(call->reply, "ERR invalid expire time in '%s' command", call->command->name);
         return false;
+    }
+    if (UNLIKELY(store_has_policies(call->keyspace->store)) && is_relative(time.form) && number > 0) {
+        uint64_t jitter_ms =
+            policing_jitter_ms(call->keyspace, call->argv[1], (uint64_t)(number * unit_ms(time.form)));
+        unix_ms += MIN((int64_t)jitter_ms, latest_unix_ms - unix_ms);
     }
     *deadline_ms = keyspace_deadline_from_unix(call->keyspace, unix_ms);
     return true;

@@ -16,6 +16,8 @@ bool time_form_parse(struct bytes word, enum time_form *form);
  * option, notes it in time and moves index on to that argument. Never replies. */
 bool take_time_option(const struct call *call, size_t *index, struct time_argument *time);
 
+/* These three read a time for the key in argv[1], and add its policy's jitter to a relative one. */
+
 /* Both refuse, with Redis's error, a time that does not fit in 64 signed bits of Unix milliseconds. The
  * second refuses a number below 1 as well. */
 bool argument_deadline(struct call *call, struct time_argument time, uint64_t *deadline_ms);

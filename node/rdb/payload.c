@@ -14,16 +14,18 @@
 
 struct writing {
     struct buffer out;
-    const struct keyspace *keyspace;
+    const struct keyspace *keyspace; /* For a timed hash. */
+    uint64_t now_ms;
     enum rdb_type type;
     int64_t earliest_unix_ms; /* Of the fields of a timed hash. */
 };
 
+static const enum rdb_type types[VALUE_TYPE_COUNT] = {
+    [VALUE_STRING] = RDB_STRING, [VALUE_LIST] = RDB_LIST, [VALUE_SET] = RDB_SET,
+    [VALUE_ZSET] = RDB_ZSET,     [VALUE_HASH] = RDB_HASH, [VALUE_STREAM] = RDB_STREAM_2,
+};
+
 static enum rdb_type type_for(const struct entry *entry, uint64_t now_ms) {
-    static const enum rdb_type types[VALUE_TYPE_COUNT] = {
-        [VALUE_STRING] = RDB_STRING, [VALUE_LIST] = RDB_LIST, [VALUE_SET] = RDB_SET,
-        [VALUE_ZSET] = RDB_ZSET,     [VALUE_HASH] = RDB_HASH, [VALUE_STREAM] = RDB_STREAM_2,
-    };
     bool is_timed = entry->has_timed_fields && hash_next_deadline_ms(entry, now_ms) != DEADLINE_NONE;
     return is_timed ? RDB_TIMED_HASH : types[entry->type];
 }
@@ -61,7 +63,7 @@ static bool write_field(void *context, const struct field *field) {
 }
 
 static void write_map(struct writing *writing, const struct entry *entry) {
-    uint64_t now_ms = writing->keyspace->now_ms;
+    uint64_t now_ms = writing->now_ms;
     if (writing->type == RDB_TIMED_HASH) {
         writing->earliest_unix_ms =
             keyspace_unix_from_deadline(writing->keyspace, hash_next_deadline_ms(entry, now_ms));
@@ -91,13 +93,22 @@ static void write_value(struct writing *writing, const struct entry *entry) {
     }
 }
 
-struct buffer rdb_payload_write(const struct keyspace *keyspace, const struct entry *entry) {
-    struct writing writing = {.keyspace = keyspace, .type = type_for(entry, keyspace->now_ms)};
+static struct buffer write_payload(struct writing writing, const struct entry *entry) {
     rdb_write_byte(&writing.out, writing.type);
     write_value(&writing, entry);
     rdb_write_unsigned(&writing.out, version_for(writing.type), RDB_VERSION_BYTES);
     rdb_write_unsigned(&writing.out, crc64(buffer_bytes(&writing.out)), RDB_CHECKSUM_BYTES);
     return writing.out;
+}
+
+struct buffer rdb_payload_write(const struct keyspace *keyspace, const struct entry *entry) {
+    uint64_t now_ms = keyspace->now_ms;
+    return write_payload(
+        (struct writing){.keyspace = keyspace, .now_ms = now_ms, .type = type_for(entry, now_ms)}, entry);
+}
+
+struct buffer rdb_payload_write_lasting(const struct entry *entry, uint64_t moment_ms) {
+    return write_payload((struct writing){.now_ms = moment_ms, .type = types[entry->type]}, entry);
 }
 
 bool rdb_payload_open(struct bytes payload, struct rdb_input *input) {

@@ -7,6 +7,8 @@
 /* Uses the oldest encoding that holds the value, so that as many servers as possible can read it. Leaves due
  * fields out. The caller owns the result. */
 struct buffer rdb_payload_write(const struct keyspace *keyspace, const struct entry *entry);
+/* The same as of that moment, but with no deadline on any field, so that it can be restored later. */
+struct buffer rdb_payload_write_lasting(const struct entry *entry, uint64_t moment_ms);
 
 /* False if its version is unknown or its checksum wrong. The input borrows the payload. */
 bool rdb_payload_open(struct bytes payload, struct rdb_input *input);

@@ -13,6 +13,7 @@
 #include "node/server/timeouts.h"
 #include "node/server/tracking/tracking.h"
 #include "node/server/waiting.h"
+#include "node/store/policing.h"
 #include "replication/replication.h"
 
 static const uint64_t never = UINT64_MAX;
@@ -328,6 +329,7 @@ void blocking_serve(struct blocking *blocking, uint64_t now_ms) {
         blocking->keyspace.may_expire = server_may_expire(blocking->server);
         for (size_t i = 0; i < BUFFER_COUNT(&ready, struct ready_key); i++)
             serve_key(blocking, BUFFER_ITEMS(&ready, struct ready_key)[i]);
+        policing_settle(&blocking->keyspace);
         release_ready(&ready);
         blocking->has_news = false;
     }

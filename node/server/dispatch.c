@@ -20,6 +20,7 @@
 #include "node/server/turn.h"
 #include "node/server/waiting.h"
 #include "node/server/watches.h"
+#include "node/store/policing.h"
 #include "replication/group.h"
 #include "replication/replication.h"
 
@@ -316,6 +317,7 @@ void dispatch(struct call *call) {
     size_t mark = reply_mark(call->reply);
     client->last_command = call->command;
     bool is_accepted = waiting_takes_over(client) || decide(call, mark);
+    policing_settle(call->keyspace);
     blocking_serve(client->server->blocking, call->keyspace->now_ms);
     if (UNLIKELY(call->reply->error_count > 0)) {
         loop_count(client->connection->loop, COUNT_ERROR_REPLIES, call->reply->error_count);
@@ -346,6 +348,9 @@ void dispatch_nested(struct call *outer, const struct command *command, const st
     call.argv = argv;
     call.argc = argc;
     size_t mark = reply_mark(call.reply);
+    /* Such a command may log the changes so far, and end this node's right to make more. */
+    if (UNLIKELY(command->flags & COMMAND_ADMIN))
+        policing_settle(call.keyspace);
     bool was_in_exec = call.client->is_in_exec;
     call.client->is_in_exec = true;
     bool is_accepted = !refuses_nested(&call);

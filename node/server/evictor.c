@@ -9,7 +9,7 @@
 
 enum { SLICE_US = 1000, STEPS_PER_CLOCK_READING = 4 };
 
-static const struct policy {
+static const struct memory_policy {
     enum eviction_order order;
     enum usage_detail detail;
     bool needs_deadline;
@@ -67,7 +67,7 @@ static void on_alarm(void *context) {
 
 void evictor_apply_settings(struct evictor *evictor) {
     const struct settings *settings = &evictor->server->settings;
-    const struct policy *policy = &policies[settings->maxmemory_policy];
+    const struct memory_policy *policy = &policies[settings->maxmemory_policy];
     evictor->limit_bytes = settings->maxmemory > 0 ? (size_t)settings->maxmemory : SIZE_MAX;
     evictor->tolerated_bytes = 0;
     eviction_configure(evictor->eviction, (struct eviction_rules){policy->order, policy->needs_deadline,

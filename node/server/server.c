@@ -8,6 +8,7 @@
 
 #include "node/base/memory.h"
 #include "node/commands/command_table.h"
+#include "node/rdb/payload.h"
 #include "node/scripting/script_cache.h"
 #include "node/server/access.h"
 #include "node/server/acl/acl.h"
@@ -53,6 +54,12 @@ static void on_missed(void *server, unsigned db, struct bytes name) {
     announce_miss(server, db, name);
 }
 
+static void on_feed_failed(void *context, unsigned db, struct bytes feed, const char *complaint) {
+    struct server *server = context;
+    log_recurring(&server->logger, "the expiry feed \"%.*s\" in database %u %s", BYTES_SHOWN(feed), db,
+                  complaint);
+}
+
 static void draw_secrets(struct server *server) {
     unsigned char id[(sizeof server->run_id - 1) / 2];
     int failure = getentropy(id, sizeof id) | getentropy(&server->hasher, sizeof server->hasher);
@@ -84,7 +91,8 @@ static void assemble(struct server *server) {
     server->store = store_create(&(struct store_options){(unsigned)server->settings.databases,
                                                          &server->hasher,
                                                          server->reclaimer,
-                                                         {server, on_changing, on_missed}});
+                                                         {server, on_changing, on_missed, on_feed_failed},
+                                                         rdb_payload_write_lasting});
     acl_create(server);
     server->slowlog = slowlog_create();
     server->latency = latency_create();

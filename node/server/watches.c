@@ -87,6 +87,8 @@ static void note_change(struct watches *watches, const struct change *change) {
     case CHANGE_PUBLISH:
     case CHANGE_LIBRARY_PUT:
     case CHANGE_LIBRARY_REMOVE:
+    case CHANGE_POLICY_PUT:
+    case CHANGE_POLICY_REMOVE:
         break;
     case CHANGE_HASH_REMOVE:
         if (!cause_expires_field(change->cause))

@@ -49,6 +49,9 @@ enum change_kind {
     CHANGE_CONSUMER_REMOVE,  /* value is not, and its pending items go */
     CHANGE_PENDING_PUT,    /* the id is pending in the group in field; value says when, how often, to whom */
     CHANGE_PENDING_REMOVE, /* the id is not */
+
+    CHANGE_POLICY_PUT,    /* field is a pattern with a policy in db: see policies.h */
+    CHANGE_POLICY_REMOVE, /* field is not */
     CHANGE_KIND_COUNT
 };
 
@@ -201,6 +204,8 @@ static inline struct change_shape change_shape(enum change_kind kind) {
         [CHANGE_CONSUMER_REMOVE] = {PART_KEY | PART_FIELD | PART_VALUE, .edits = true, VALUE_STREAM},
         [CHANGE_PENDING_PUT] = {PART_KEY | PART_FIELD | PART_VALUE | PARTS_ID, .edits = true, VALUE_STREAM},
         [CHANGE_PENDING_REMOVE] = {PART_KEY | PART_FIELD | PARTS_ID, .edits = true, VALUE_STREAM},
+        [CHANGE_POLICY_PUT] = {.parts = PART_FIELD | PART_VALUE | PART_NUMBER | PART_COUNT},
+        [CHANGE_POLICY_REMOVE] = {.parts = PART_FIELD},
     };
     return shapes[kind];
 }

@@ -66,16 +66,6 @@ static void add_change(void *context, const struct change *change) {
     digest->value_sum += hash_numbers(digest, numbers, COUNT_OF(numbers));
 }
 
-struct digest *digest_open(const struct store *store, uint64_t seed, const bool chosen[DIGEST_BUCKETS]) {
-    struct digest *digest =
-        memory_allocate_zeroed(sizeof *digest + store_database_count(store) * sizeof(struct table *));
-    digest->store = store;
-    digest->hasher = hasher_from_seed(seed);
-    digest->chosen = chosen;
-    digest->reader = (struct recorder){.divert = add_change, .divert_context = digest};
-    return digest;
-}
-
 static size_t partial_count(const struct digest *digest) {
     return BUFFER_COUNT(&digest->partials, struct partial);
 }
@@ -119,7 +109,6 @@ static void add_to_sum(struct digest *digest, uint64_t name_hash, const struct d
     uint64_t numbers[] = {name_hash, row->db, row->type, row->deadline_ms, is_large ? 0 : row->value};
     uint64_t *sum = &digest->sums[name_hash % DIGEST_BUCKETS];
     *sum = htole64(le64toh(*sum) + hash_numbers(digest, numbers, COUNT_OF(numbers)));
-    digest->key_count++;
 }
 
 static void take_entry(struct digest *digest, unsigned db, const struct entry *entry, uint64_t name_hash) {
@@ -131,6 +120,7 @@ static void take_entry(struct digest *digest, unsigned db, const struct entry *e
         is_large = recorder_size(&digest->reader) >= large_from;
     } while (read.cursor != 0 && !is_large);
     add_to_sum(digest, name_hash, &read.row, is_large);
+    digest->key_count++;
     if (read.cursor != 0) {
         read.row.name.data = memory_copy_text(read.row.name);
         *BUFFER_PUSH(&digest->partials, struct partial) = read;
@@ -141,6 +131,32 @@ static void take_entry(struct digest *digest, unsigned db, const struct entry *e
 
 static bool is_chosen(const struct digest *digest, uint64_t name_hash) {
     return digest->chosen == NULL || digest->chosen[name_hash % DIGEST_BUCKETS];
+}
+
+static void take_policy(struct digest *digest, unsigned db, const struct policy *policy) {
+    uint64_t name_hash = hasher_hash(&digest->hasher, policy->pattern);
+    if (!is_chosen(digest, name_hash))
+        return;
+    struct change change = policy_change(db, policy);
+    digest->value_sum = 0;
+    add_change(digest, &change);
+    struct digest_row row = {db, DIGEST_POLICY, DEADLINE_NONE, true, digest->value_sum, policy->pattern};
+    add_to_sum(digest, name_hash, &row, false);
+    if (digest->chosen != NULL)
+        digest_row_append(&digest->rows, &row);
+}
+
+struct digest *digest_open(const struct store *store, uint64_t seed, const bool chosen[DIGEST_BUCKETS]) {
+    struct digest *digest =
+        memory_allocate_zeroed(sizeof *digest + store_database_count(store) * sizeof(struct table *));
+    digest->store = store;
+    digest->hasher = hasher_from_seed(seed);
+    digest->chosen = chosen;
+    digest->reader = (struct recorder){.divert = add_change, .divert_context = digest};
+    for (unsigned db = 0; db < store_database_count(store); db++)
+        for (size_t i = 0; i < policies_count(store_policies(store, db)); i++)
+            take_policy(digest, db, policies_at(store_policies(store, db), i));
+    return digest;
 }
 
 static void take_scanned(void *context, void *entry) {

@@ -11,6 +11,9 @@
 /* The sums are one number for each bucket. */
 enum { DIGEST_BUCKETS = 1 << 14 };
 
+/* As a row's type: its name is the pattern of a policy. */
+enum { DIGEST_POLICY = 255 };
+
 /* One key: these five numbers and the size of its name, then the name. */
 struct digest_row {
     uint64_t db, type, deadline_ms;

@@ -5,6 +5,7 @@
 #include "node/base/memory.h"
 #include "node/store/database.h"
 #include "node/store/expiry.h"
+#include "node/store/feed.h"
 
 enum {
     POOL_SIZE = 32,
@@ -45,13 +46,36 @@ void eviction_configure(struct eviction *eviction, struct eviction_rules rules) 
     eviction->pool_count = 0;
 }
 
-static bool is_eligible(const struct eviction *eviction, const struct entry *entry) {
+static bool meets_rules(const struct eviction *eviction, const struct entry *entry) {
     return !eviction->rules.needs_deadline || entry_has_deadline(entry);
 }
 
+/* A feed is spared, since it holds expiries that nobody may have read. */
+static bool is_eligible(const struct eviction *eviction, unsigned db, const struct entry *entry) {
+    return meets_rules(eviction, entry) &&
+           !(entry->type == VALUE_STREAM &&
+             policies_find_feed(store_policies(eviction->store, db), entry_key(entry)) != NULL);
+}
+
+static size_t spared_count(const struct eviction *eviction, unsigned db) {
+    const struct policies *policies = store_policies(eviction->store, db);
+    size_t count = 0;
+    for (size_t i = 0; i < policies_count(policies); i++) {
+        struct bytes name = policies_at(policies, i)->feed;
+        if (policies_find_feed(policies, name) != policies_at(policies, i))
+            continue;
+        const struct entry *entry =
+            store_find(eviction->store, db, name, store_hash(eviction->store, name)).entry;
+        count += entry != NULL && meets_rules(eviction, entry) && !is_eligible(eviction, db, entry);
+    }
+    return count;
+}
+
+/* Feeds are taken off only where they might be all that is left. */
 static size_t eligible_count(const struct eviction *eviction, unsigned db) {
     const struct database *database = store_database(eviction->store, db);
-    return eviction->rules.needs_deadline ? database->timed_count : table_count(database->table);
+    size_t count = eviction->rules.needs_deadline ? database->timed_count : table_count(database->table);
+    return count > 0 && count <= MAX_POLICIES ? count - spared_count(eviction, db) : count;
 }
 
 /* In proportion to their eligible keys. Returns false if there are none. */
@@ -98,7 +122,7 @@ struct sample {
 
 static void examine(void *context, void *entry) {
     struct sample *sample = context;
-    if (is_eligible(sample->eviction, entry)) {
+    if (is_eligible(sample->eviction, sample->db, entry)) {
         offer(sample->eviction, sample->db, entry);
         sample->count++;
     }
@@ -120,13 +144,14 @@ static void evict(struct eviction *eviction, unsigned db, const struct entry *en
     struct bytes name = entry_key(entry);
     struct key key = store_find(eviction->store, db, name, store_hash(eviction->store, name));
     struct change change = {.kind = CHANGE_DELETE, .cause = CAUSE_EVICTED, .db = db, .key = name};
+    feed_note_eviction(eviction->store, &key);
     store_apply(eviction->store, &change, &key, eviction->now_ms);
 }
 
 static bool is_still_candidate(struct eviction *eviction, const struct candidate *candidate) {
     return table_holds(store_database(eviction->store, candidate->db)->table, candidate->entry,
                        candidate->hash) &&
-           is_eligible(eviction, candidate->entry) &&
+           is_eligible(eviction, candidate->db, candidate->entry) &&
            (eviction->rules.order == EVICT_RANDOM || rank_of(eviction, candidate->entry) <= candidate->rank);
 }
 
@@ -141,7 +166,7 @@ static void evict_from_pool(struct eviction *eviction) {
 }
 
 /* Evicts the key that the expiry index has first, or makes a bound there exact. Returns false if the index
- * cannot help, because what it has first is a hash's field. */
+ * cannot help, because what it has first is a hash's field or a feed. */
 static bool follow_expiry_index(struct eviction *eviction) {
     unsigned db = store_find_earliest(eviction->store);
     uint64_t earliest_ms = store_earliest_ms(eviction->store);
@@ -151,7 +176,7 @@ static bool follow_expiry_index(struct eviction *eviction) {
     const struct entry *victim = NULL;
     for (size_t i = 0; i < count; i++) {
         const struct entry *entry = first[i];
-        if (victim == NULL && entry->deadline_ms == earliest_ms)
+        if (victim == NULL && entry->deadline_ms == earliest_ms && is_eligible(eviction, db, entry))
             victim = entry;
         else
             table_hasten(table, entry, table_hash(table, entry_key(entry)));

@@ -1,17 +1,23 @@
 #include "node/store/expiry.h"
 
+#include <assert.h>
+
 #include "node/base/buffer.h"
 #include "node/base/memory.h"
 #include "node/store/database.h"
+#include "node/store/feed.h"
 #include "node/store/lifetime.h"
 
 enum {
     EARLIEST_STEPS = 8,
-    ENOUGH_FIELDS = 256,     /* After so many, a call starts on no further hash. */
-    SAMPLE_MAX_STEPS = 4096, /* Bounds the search where few keys have deadlines. */
+    ENOUGH_FIELDS = 256,             /* After so many, a call starts on no further hash. */
+    ENOUGH_POSTED_BYTES = 256 << 10, /* After so much for feeds, it starts on no further key. */
+    SAMPLE_MAX_STEPS = 4096,         /* Bounds the search where few keys have deadlines. */
 };
 
 static void delete_key(struct store *store, struct key *key, enum cause cause, uint64_t now_ms) {
+    if (UNLIKELY(store_has_policies(store)))
+        feed_post(store, key, now_ms);
     struct change change = {.kind = CHANGE_DELETE, .cause = cause, .db = key->db, .key = key->name};
     store_apply(store, &change, key, now_ms);
 }
@@ -27,8 +33,8 @@ static bool note_name(void *names, const struct field *field) {
     return true;
 }
 
-/* Deletes a bounded number of due fields, as one event, and returns how many. The key's name must not lie in
- * its entry. */
+/* Deletes a bounded number of due fields, as one event, and returns how many. They must not be the last, and
+ * the key's name must not lie in its entry. */
 static size_t expire_fields(struct store *store, struct key *key, uint64_t now_ms) {
     struct buffer names = {0};
     hash_take_due(key->entry, now_ms, note_name, &names);
@@ -40,8 +46,7 @@ static size_t expire_fields(struct store *store, struct key *key, uint64_t now_m
         store_apply(store, &change, key, now_ms);
     }
     buffer_release(&names);
-    if (entry_is_empty(key->entry))
-        delete_key(store, key, CAUSE_DEL, now_ms);
+    assert(!entry_is_empty(key->entry));
     return count;
 }
 
@@ -60,12 +65,19 @@ struct pass {
     unsigned db;
     uint64_t now_ms;
     size_t field_count;
-    bool left_fields; /* A hash that it took still has due fields. */
+    bool left_work; /* A key that it took is still due, or has due fields. */
 };
 
-/* Does not ask hash_is_due(), which may have to search, and would do so at every step. */
+/* hash_is_due() may have to search, and would do so at every step. So it is asked only if this step could be
+ * the last, or a feed might want the value whole. */
+static bool goes_whole(const struct pass *pass, const struct entry *hash) {
+    bool must_know = map_count(hash, NOTHING_DUE_MS) <= HASH_MAX_TAKEN ||
+                     (store_has_policies(pass->store) && entry_bytes(hash) <= FEED_MAX_BYTES);
+    return must_know ? hash_is_due(hash, pass->now_ms) : deadline_is_due(hash_latest_ms(hash), pass->now_ms);
+}
+
 static void work_on_hash(struct pass *pass, struct key *key) {
-    if (deadline_is_due(hash_latest_ms(key->entry), pass->now_ms)) {
+    if (goes_whole(pass, key->entry)) {
         delete_key(pass->store, key, CAUSE_HEXPIRED_ALL, pass->now_ms);
         return;
     }
@@ -75,17 +87,26 @@ static void work_on_hash(struct pass *pass, struct key *key) {
     free(name);
 }
 
+static bool has_posted_enough(const struct pass *pass) {
+    return feed_posted_bytes(pass->store) >= ENOUGH_POSTED_BYTES;
+}
+
+static void work_on_key(struct pass *pass, struct key *key) {
+    if (deadline_is_due(key->entry->deadline_ms, pass->now_ms))
+        expire_key(pass->store, key, EXPIRED_ACTIVELY, pass->now_ms);
+    else if (pass->field_count < ENOUGH_FIELDS)
+        work_on_hash(pass, key);
+}
+
 static void expire_entries(struct pass *pass, void *const *entries, size_t count) {
     for (size_t i = 0; i < count; i++) {
         struct bytes name = entry_key(entries[i]);
         struct key key = {name, store_hash(pass->store, name), pass->db, entries[i]};
-        if (deadline_is_due(key.entry->deadline_ms, pass->now_ms))
-            expire_key(pass->store, &key, EXPIRED_ACTIVELY, pass->now_ms);
-        else if (pass->field_count < ENOUGH_FIELDS)
-            work_on_hash(pass, &key);
+        if (!has_posted_enough(pass))
+            work_on_key(pass, &key);
         if (key.entry != NULL) {
             table_hasten(store_database(pass->store, pass->db)->table, key.entry, key.hash);
-            pass->left_fields |= hash_has_due_fields(key.entry, pass->now_ms);
+            pass->left_work |= deadline_is_due(entry_earliest_ms(key.entry), pass->now_ms);
         }
     }
 }
@@ -94,11 +115,12 @@ bool expire_earliest(struct store *store, uint64_t now_ms) {
     struct pass pass = {.store = store, .db = store_find_earliest(store), .now_ms = now_ms};
     struct table *table = store_database(store, pass.db)->table;
     for (int step = 0; step < EARLIEST_STEPS && pass.field_count < ENOUGH_FIELDS &&
-                       deadline_is_due(table_earliest(table), now_ms);
+                       !has_posted_enough(&pass) && deadline_is_due(table_earliest(table), now_ms);
          step++) {
         void *due[TABLE_MAX_DUE];
         expire_entries(&pass, due, table_take_due(table, now_ms, due));
     }
+    feed_deliver(store, now_ms);
     return deadline_is_due(store_earliest_ms(store), now_ms);
 }
 
@@ -130,7 +152,8 @@ bool expire_sample(struct store *store, unsigned db, uint32_t *cursor, uint64_t 
     struct pass pass = {.store = store, .db = db, .now_ms = now_ms};
     expire_entries(&pass, BUFFER_ITEMS(&sample.due, void *), due_count);
     buffer_release(&sample.due);
-    if (pass.left_fields)
+    feed_deliver(store, now_ms);
+    if (pass.left_work)
         *cursor = start;
-    return pass.left_fields || due_count * 4 > sample.timed_count;
+    return pass.left_work || due_count * 4 > sample.timed_count;
 }

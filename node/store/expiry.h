@@ -1,5 +1,6 @@
 /* Deleting keys and hash fields that are due. Only a primary whose writes are not paused calls any of this.
- * Each call does a small, bounded amount of work, and needs the right to change the store. */
+ * Each call does a small, bounded amount of work, and needs the right to change the store. The first two
+ * leave feed_deliver() to their callers. */
 #pragma once
 
 #include "node/store/store.h"
@@ -17,6 +18,6 @@ bool expire_earliest(struct store *store, uint64_t now_ms);
 enum { SAMPLE_KEYS = 20 };
 
 /* The "sample" strategy: examines the next SAMPLE_KEYS keys with deadlines after the cursor, an order that is
- * random to clients, and deletes the due ones. Returns whether over a quarter were, or a hash needs more
+ * random to clients, and deletes the due ones. Returns whether over a quarter were, or one needs more
  * work, in which case the cursor stays. */
 bool expire_sample(struct store *store, unsigned db, uint32_t *cursor, uint64_t now_ms);

@@ -4,21 +4,19 @@
 
 #include "node/store/database.h"
 #include "node/store/expiry.h"
+#include "node/store/feed.h"
+#include "node/store/key_list.h"
 #include "node/store/lifetime.h"
+#include "node/store/policing.h"
 
 enum { RANDOM_CANDIDATES = 16 };
 
 /* A scan hides any more due keys than this without expiring them, or it would do a mass expiry in one go. */
 static const size_t max_scanned_due_bytes = 64 * KILOBYTE;
 
-/* In met_due, before each name. */
-struct met_key {
-    unsigned db;
-    uint32_t name_size;
-};
-
 void keyspace_release(struct keyspace *keyspace) {
     buffer_release(&keyspace->met_due);
+    buffer_release(&keyspace->untimed);
 }
 
 /* Whether the key is due, or any field of it. */
@@ -27,20 +25,15 @@ static bool has_due(const struct keyspace *keyspace, const struct entry *entry) 
 }
 
 static void meet_due(struct keyspace *keyspace, unsigned db, const struct entry *entry) {
-    if (!keyspace->may_expire)
-        return;
-    struct met_key met = {db, entry->key_size};
-    buffer_append(&keyspace->met_due, (struct bytes){(const char *)&met, sizeof met});
-    buffer_append(&keyspace->met_due, entry_key(entry));
+    if (keyspace->may_expire)
+        key_list_add(&keyspace->met_due, (struct listed_key){db, entry_key(entry)});
 }
 
 void keyspace_expire_met(struct keyspace *keyspace) {
     for (size_t at = 0; keyspace->may_expire && at < keyspace->met_due.size;) {
-        struct met_key met;
-        memcpy(&met, keyspace->met_due.data + at, sizeof met);
-        struct bytes name = {keyspace->met_due.data + at + sizeof met, met.name_size};
-        keyspace_find_in(keyspace, met.db, name, FIND_TO_WRITE);
-        at += sizeof met + name.size;
+        struct listed_key met = key_list_next(&keyspace->met_due, &at);
+        keyspace_find_in(keyspace, met.db, met.name, FIND_TO_WRITE);
+        feed_deliver(keyspace->store, keyspace->now_ms);
     }
     buffer_release(&keyspace->met_due);
 }
@@ -141,15 +134,16 @@ uint64_t keyspace_deadline_from_unix(const struct keyspace *keyspace, int64_t un
 }
 
 int64_t keyspace_unix_from_deadline(const struct keyspace *keyspace, uint64_t deadline_ms) {
-    int64_t unix_ms;
-    return __builtin_add_overflow(deadline_ms, store_wall_offset_ms(keyspace->store), &unix_ms) ? INT64_MAX
-                                                                                                : unix_ms;
+    return store_unix_from_deadline(keyspace->store, deadline_ms);
 }
 
 void keyspace_change(struct keyspace *keyspace, struct key *key, struct change *change) {
     change->db = key->db;
     change->key = key->name;
-    store_apply(keyspace->store, change, key, keyspace->now_ms);
+    if (UNLIKELY(store_has_policies(keyspace->store)))
+        policing_apply(keyspace, change, key);
+    else
+        store_apply(keyspace->store, change, key, keyspace->now_ms);
 }
 
 void keyspace_set_string(struct keyspace *keyspace, struct key *key, struct bytes value, uint64_t deadline_ms,
@@ -217,6 +211,7 @@ void keyspace_flush(struct keyspace *keyspace, unsigned db) {
 }
 
 void keyspace_swap(struct keyspace *keyspace, unsigned db, unsigned other_db) {
+    policing_settle(keyspace); /* While the keys are still in the databases under which they were noted. */
     struct change change = {.kind = CHANGE_SWAP, .db = db, .number = other_db};
     store_apply(keyspace->store, &change, NULL, keyspace->now_ms);
 }

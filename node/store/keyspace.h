@@ -21,6 +21,8 @@ struct keyspace {
     struct bytes hashed_name; /* A name whose hash is known already, recognised by its address. */
     uint64_t hashed;
     struct buffer met_due; /* Keys in which reads met something due, for keyspace_expire_met(). */
+    struct buffer untimed; /* Keys that writes left without a deadline, for policing_settle(). */
+    size_t last_untimed_at;
 };
 
 enum find_flags {
@@ -56,7 +58,8 @@ void keyspace_expire_met(struct keyspace *keyspace);
 uint64_t keyspace_deadline_from_unix(const struct keyspace *keyspace, int64_t unix_ms);
 int64_t keyspace_unix_from_deadline(const struct keyspace *keyspace, uint64_t deadline_ms);
 
-/* Changes. A value must not point into the entry that it changes. */
+/* Changes. A value must not point into the entry that it changes. They, and lookups to write, are finished by
+ * policing_settle(). */
 
 /* Any change to the key, which it must suit. Fills in the change's db and key. A collection that this leaves
  * empty must be refilled or deleted before the command ends. */

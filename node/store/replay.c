@@ -53,6 +53,8 @@ static const char *apply_batch(struct store *store, struct change_reader reader,
     struct key key = {0};
     for (struct change change; change_reader_next(&reader, &change);) {
         if (!change_is_to_key(change.kind)) {
+            if (change.kind == CHANGE_POLICY_PUT && !policy_change_is_sound(&change))
+                return "a policy is past the limits of this version (hint: upgrade this node)";
             store_apply(store, &change, NULL, now_ms);
             continue;
         }

@@ -120,6 +120,24 @@ static bool advance(struct snapshot *snapshot) {
     return true;
 }
 
+/* These are small, so they go whole at the start. */
+static void record_all_but_keys(struct snapshot *snapshot) {
+    const struct store *store = snapshot->store;
+    record(snapshot,
+           &(struct change){.kind = CHANGE_WALL_OFFSET, .number = (uint64_t)store_wall_offset_ms(store)});
+    for (size_t i = 0; i < libraries_count(store_libraries(store)); i++) {
+        const struct library *library = libraries_at(store_libraries(store), i);
+        record(snapshot, &(struct change){
+                             .kind = CHANGE_LIBRARY_PUT, .field = library->name, .value = library->source});
+    }
+    for (unsigned db = 0; db < store_database_count(store); db++) {
+        for (size_t i = 0; i < policies_count(store_policies(store, db)); i++) {
+            struct change change = policy_change(db, policies_at(store_policies(store, db), i));
+            record(snapshot, &change);
+        }
+    }
+}
+
 struct snapshot *snapshot_open(struct store *store, size_t max_waiting_bytes) {
     struct snapshot *snapshot = memory_allocate(sizeof *snapshot);
     *snapshot = (struct snapshot){
@@ -128,13 +146,7 @@ struct snapshot *snapshot_open(struct store *store, size_t max_waiting_bytes) {
         .max_waiting_bytes = max_waiting_bytes,
     };
     LIST_INSERT_HEAD(store_snapshots(store), snapshot, in_store);
-    record(snapshot,
-           &(struct change){.kind = CHANGE_WALL_OFFSET, .number = (uint64_t)store_wall_offset_ms(store)});
-    for (size_t i = 0; i < libraries_count(store_libraries(store)); i++) {
-        const struct library *library = libraries_at(store_libraries(store), i);
-        record(snapshot, &(struct change){
-                             .kind = CHANGE_LIBRARY_PUT, .field = library->name, .value = library->source});
-    }
+    record_all_but_keys(snapshot);
     return snapshot;
 }
 

@@ -4,6 +4,7 @@
 
 #include "node/base/memory.h"
 #include "node/store/database.h"
+#include "node/store/feed.h"
 #include "node/store/lifetime.h"
 #include "node/store/recorder.h"
 #include "node/store/snapshot.h"
@@ -14,6 +15,9 @@ struct store {
     struct store_options options;
     struct database *databases;
     struct libraries libraries;
+    struct policies *policies; /* By database. */
+    size_t policy_count;
+    struct buffer postings;
     int64_t wall_offset_ms;
     uint64_t earliest_ms;
     size_t bytes;
@@ -49,6 +53,7 @@ struct store *store_create(const struct store_options *options) {
     store->options = *options;
     store->earliest_ms = DEADLINE_NONE;
     store->databases = memory_allocate(options->database_count * sizeof *store->databases);
+    store->policies = memory_allocate_zeroed(options->database_count * sizeof *store->policies);
     for (unsigned db = 0; db < options->database_count; db++)
         create_database(store, db);
     return store;
@@ -63,9 +68,13 @@ struct store *store_create_staged(const struct store *store) {
 }
 
 void store_destroy(struct store *store) {
-    assert(LIST_EMPTY(&store->snapshots));
-    for (unsigned db = 0; db < store->options.database_count; db++)
+    assert(LIST_EMPTY(&store->snapshots) && store->postings.size == 0);
+    for (unsigned db = 0; db < store->options.database_count; db++) {
         database_release(&store->databases[db], store->options.reclaimer);
+        policies_release(&store->policies[db]);
+    }
+    buffer_release(&store->postings);
+    free(store->policies);
     recorder_release(&store->recorder);
     libraries_release(&store->libraries);
     free(store->databases);
@@ -81,6 +90,10 @@ void store_adopt(struct store *store, struct store *staged) {
     store->bytes = staged->bytes;
     staged->databases = replaced;
     libraries_adopt(&store->libraries, &staged->libraries);
+    struct policies *replaced_policies = store->policies;
+    store->policies = staged->policies;
+    store->policy_count = staged->policy_count;
+    staged->policies = replaced_policies;
     store_destroy(staged);
 }
 
@@ -91,6 +104,14 @@ struct database *store_database(const struct store *store, unsigned db) {
 
 struct snapshot_list *store_snapshots(struct store *store) {
     return &store->snapshots;
+}
+
+struct buffer *store_postings(struct store *store) {
+    return &store->postings;
+}
+
+const struct store_options *store_options(const struct store *store) {
+    return &store->options;
 }
 
 unsigned store_database_count(const struct store *store) {
@@ -105,7 +126,7 @@ bool store_is_empty(const struct store *store) {
     for (unsigned db = 0; db < store->options.database_count; db++)
         if (table_count(store->databases[db].table) > 0)
             return false;
-    return libraries_count(&store->libraries) == 0;
+    return libraries_count(&store->libraries) == 0 && store->policy_count == 0;
 }
 
 size_t store_bytes(const struct store *store) {
@@ -114,6 +135,14 @@ size_t store_bytes(const struct store *store) {
 
 const struct libraries *store_libraries(const struct store *store) {
     return &store->libraries;
+}
+
+const struct policies *store_policies(const struct store *store, unsigned db) {
+    return &store->policies[db];
+}
+
+bool store_has_policies(const struct store *store) {
+    return store->policy_count > 0;
 }
 
 const struct usage_rules *store_usage_rules(const struct store *store) {
@@ -126,6 +155,11 @@ void store_set_usage_rules(struct store *store, struct usage_rules rules) {
 
 int64_t store_wall_offset_ms(const struct store *store) {
     return store->wall_offset_ms;
+}
+
+int64_t store_unix_from_deadline(const struct store *store, uint64_t deadline_ms) {
+    int64_t unix_ms;
+    return __builtin_add_overflow(deadline_ms, store->wall_offset_ms, &unix_ms) ? INT64_MAX : unix_ms;
 }
 
 struct store_statistics *store_statistics(struct store *store) {
@@ -263,6 +297,17 @@ static void change_key(struct store *store, const struct change *change, struct 
     }
 }
 
+static void change_policies(struct store *store, const struct change *change) {
+    struct policies *policies = &store->policies[change->db];
+    struct policy policy = policy_of_change(change);
+    store->policy_count -= policies_count(policies);
+    if (change->kind == CHANGE_POLICY_PUT)
+        policies_put(policies, &policy);
+    else
+        policies_remove(policies, change->field);
+    store->policy_count += policies_count(policies);
+}
+
 static void change_store(struct store *store, const struct change *change) {
     switch (change->kind) {
     case CHANGE_FLUSH:
@@ -279,6 +324,10 @@ static void change_store(struct store *store, const struct change *change) {
         break;
     case CHANGE_LIBRARY_REMOVE:
         libraries_remove(&store->libraries, change->field);
+        break;
+    case CHANGE_POLICY_PUT:
+    case CHANGE_POLICY_REMOVE:
+        change_policies(store, change);
         break;
     default:
         assert(change->kind == CHANGE_PUBLISH);
@@ -317,6 +366,7 @@ void store_set_recording(struct store *store, bool recording) {
 }
 
 struct bytes store_take_recorded(struct store *store) {
+    assert(store->postings.size == 0); /* Or an expiry would be logged without its feed's item. */
     return recorder_take(&store->recorder);
 }
 

@@ -8,6 +8,7 @@
 #include "node/store/change.h"
 #include "node/store/entry.h"
 #include "node/store/libraries.h"
+#include "node/store/policies.h"
 #include "node/store/recency.h"
 #include "node/store/usage.h"
 
@@ -22,13 +23,15 @@ struct key {
     struct entry *entry; /* Borrowed from the store; NULL if there is no such key. */
 };
 
-/* Neither callback may change the store. */
+/* No callback may change the store. */
 struct store_observer {
     void *context;
     /* Before each change, on every node. The entry is the one under change->key, or NULL. */
     void (*changing)(void *context, const struct change *change, const struct entry *entry);
     /* When a read finds nothing; from several threads at once. */
     void (*missed)(void *context, unsigned db, struct bytes name);
+    /* When a feed lacks an expiry or its value. The complaint is a sentence about it, without the subject. */
+    void (*feed_failed)(void *context, unsigned db, struct bytes feed, const char *complaint);
 };
 
 struct store_options {
@@ -36,6 +39,8 @@ struct store_options {
     const struct hasher *hasher;    /* Borrowed. */
     struct worker *reclaimer;       /* Borrowed: frees large values and flushed databases. */
     struct store_observer observer; /* Its callbacks may be NULL. */
+    /* For feeds: a collection as it was at that moment, as a payload for RESTORE. The caller owns it. */
+    struct buffer (*dump)(const struct entry *entry, uint64_t moment_ms);
 };
 
 /* By a command, or by a search for due keys. */
@@ -44,7 +49,8 @@ enum expiry_way { EXPIRED_LAZILY, EXPIRED_ACTIVELY, EXPIRY_WAY_COUNT };
 struct store_statistics {
     uint64_t expired_fields, expired_keys, evicted_keys;
     uint64_t expired_here[EXPIRY_WAY_COUNT]; /* Leaves out the expiries that were replayed. */
-    struct histogram expiry_lag_ms;          /* From a deadline to its deletion here. */
+    uint64_t feed_entries, feed_dropped, feed_oversize;
+    struct histogram expiry_lag_ms; /* From a deadline to its deletion here. */
 };
 
 struct database_summary {
@@ -63,6 +69,8 @@ void store_destroy(struct store *store);
  * snapshots are abandoned. */
 void store_adopt(struct store *store, struct store *staged);
 
+/* Borrowed. */
+const struct store_options *store_options(const struct store *store);
 unsigned store_database_count(const struct store *store);
 struct database_summary store_summarize(const struct store *store, unsigned db, uint64_t now_ms);
 bool store_is_empty(const struct store *store);
@@ -73,8 +81,13 @@ const struct usage_rules *store_usage_rules(const struct store *store);
 void store_set_usage_rules(struct store *store, struct usage_rules rules);
 /* Borrowed for the life of the store. */
 const struct libraries *store_libraries(const struct store *store);
+/* Borrowed until the next change. They stay with the database's number when it is flushed or swapped. */
+const struct policies *store_policies(const struct store *store, unsigned db);
+/* In any database. */
+bool store_has_policies(const struct store *store);
 /* Unix time less group time. */
 int64_t store_wall_offset_ms(const struct store *store);
+int64_t store_unix_from_deadline(const struct store *store, uint64_t deadline_ms);
 /* Borrowed. Whoever may change the store may reset them. */
 struct store_statistics *store_statistics(struct store *store);
 struct recency *store_recency(struct store *store);

@@ -6,7 +6,8 @@
 enum { ENOUGH_LISTED_KEYS = 50000, NUMBER_TEXT_BYTES = 24 };
 
 static struct digest_row copy_key(const struct digest_row *row) {
-    return (struct digest_row){.db = row->db, .name = {memory_copy_text(row->name), row->name.size}};
+    return (struct digest_row){
+        .db = row->db, .type = row->type, .name = {memory_copy_text(row->name), row->name.size}};
 }
 
 static void note(struct comparison *comparison, size_t node, const struct digest_row *row, const char *what) {

@@ -82,6 +82,8 @@ int compare_rows(const void *a, const void *b) {
     const struct digest_row *first = a, *second = b;
     if (first->db != second->db)
         return first->db < second->db ? -1 : 1;
+    if ((first->type == DIGEST_POLICY) != (second->type == DIGEST_POLICY))
+        return first->type == DIGEST_POLICY ? -1 : 1;
     return bytes_compare(first->name, second->name);
 }
 

@@ -34,8 +34,9 @@ static bool parse(struct panel *panel, struct access *access, int argc, char **a
 static void print_difference(const struct panel *panel, const struct difference *difference) {
     struct buffer name = {0};
     escape_terminal(&name, difference->key.name);
-    printf("%s: db %zu key \"%s\" %s\n", panel->nodes[difference->node].address.text,
-           (size_t)difference->key.db, name.data, difference->what);
+    printf("%s: db %zu %s \"%s\" %s\n", panel->nodes[difference->node].address.text,
+           (size_t)difference->key.db, difference->key.type == DIGEST_POLICY ? "policy" : "key", name.data,
+           difference->what);
     buffer_release(&name);
 }
 

@@ -65,7 +65,10 @@ void reply_category_names(struct reply *reply) {
 }
 
 bool category_has(const struct category *category, const struct command *command) {
-    return (command->flags & category->flag) || (~command->flags & category->absent_flag) ||
+    /* Granting @write must not grant an administrator's command, which no key pattern confines. */
+    unsigned flags =
+        command->flags & COMMAND_ADMIN ? command->flags & ~(unsigned)COMMAND_WRITE : command->flags;
+    return (flags & category->flag) || (~flags & category->absent_flag) ||
            (command->classes & category->class);
 }
 

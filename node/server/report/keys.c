@@ -25,6 +25,12 @@ void report_expiry(struct report *report) {
     report_count(report, "expiry_lag_p50_ms", histogram_percentile(lag_ms, 50), NO_METRIC);
     report_count(report, "expiry_lag_p99_ms", histogram_percentile(lag_ms, 99), NO_METRIC);
     report_count(report, "expiry_lag_max_ms", lag_ms->max, NO_METRIC);
+    report_count(report, "expiry_feed_entries", statistics->feed_entries,
+                 COUNTER("expiry_feed_entries", "Expiries that this node appended to a feed."));
+    report_count(report, "expiry_feed_oversize", statistics->feed_oversize,
+                 COUNTER("expiry_feed_oversize", "Feed entries whose value was too large to include."));
+    report_count(report, "expiry_feed_dropped", statistics->feed_dropped,
+                 COUNTER("expiry_feed_dropped", "Expiries that a feed should have got and did not."));
 }
 
 void report_keyspace(struct report *report) {

@@ -1,5 +1,7 @@
 #include "node/store/values/hash.h"
 
+#include <assert.h>
+
 #include "node/store/values/stored_map.h"
 
 enum { ENOUGH_DUE_FIELDS = 64 };
@@ -72,6 +74,8 @@ static void take_packed(const struct entry *entry, uint64_t now_ms, field_visito
             visit(context, &field);
     }
 }
+
+static_assert(ENOUGH_DUE_FIELDS + TABLE_MAX_DUE <= HASH_MAX_TAKEN, "the last batch may overshoot");
 
 static void take_large(struct large_map *map, uint64_t now_ms, field_visitor *visit, void *context) {
     for (size_t taken = 0;

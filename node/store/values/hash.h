@@ -20,6 +20,8 @@ static inline bool hash_has_due_fields(const struct entry *entry, uint64_t now_m
     return UNLIKELY(entry->has_timed_fields) && deadline_is_due(hash_earliest_ms(entry), now_ms);
 }
 
+enum { HASH_MAX_TAKEN = 256 }; /* From a large hash, by one hash_take_due(). */
+
 /* For expiry: visits all the due fields of a packed hash, or the earliest hundred or so of a large one. The
  * caller must then remove every one of them. */
 void hash_take_due(struct entry *entry, uint64_t now_ms, field_visitor *visit, void *context);

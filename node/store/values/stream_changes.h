@@ -38,6 +38,10 @@ struct bytes packed_words_take(struct bytes *words);
 /* 0 if they are malformed. */
 size_t packed_words_count(struct bytes words);
 
+static inline struct change change_at_id(enum change_kind kind, struct stream_id id) {
+    return (struct change){.kind = kind, .number = id.ms, .count = id.sequence};
+}
+
 static inline struct stream_id stream_change_id(const struct change *change) {
     return (struct stream_id){change->number, change->count};
 }

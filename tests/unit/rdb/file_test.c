@@ -25,7 +25,8 @@ static bool note_record(void *context, uint64_t read_bytes) {
 /* Reads from an allocation of the exact size, so that a sanitizer sees any step past its end. */
 static bool imports(struct trial *trial, struct bytes file, struct buffer *offsets) {
     char *copy = memcpy(memory_allocate(file.size > 0 ? file.size : 1), file.data, file.size);
-    struct store_options options = {DATABASES, &trial->hasher, trial->reclaimer, {0}};
+    struct store_options options = {
+        .database_count = DATABASES, .hasher = &trial->hasher, .reclaimer = trial->reclaimer};
     struct rdb_import import = {.store = store_create(&options),
                                 .now_ms = NOW_MS,
                                 .on_progress = offsets != NULL ? note_record : NULL,

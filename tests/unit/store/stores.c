@@ -60,7 +60,10 @@ static struct buffer describe(const struct entry *entry) {
     struct hasher hasher = hasher_from_seed(1);
     struct worker *reclaimer = worker_create("reclaimer");
     struct store *store =
-        store_create(&(struct store_options){1, &hasher, reclaimer, {&changes, keep_change, NULL}});
+        store_create(&(struct store_options){.database_count = 1,
+                                             .hasher = &hasher,
+                                             .reclaimer = reclaimer,
+                                             .observer = {.context = &changes, .changing = keep_change}});
     struct recorder recorder = {0};
     uint64_t cursor = 0;
     do
