@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import LAPSE, run, sync, wait_for
+from harness import LAPSE, Error, run, sync, wait_for
 from harness.data import contents, fill
 from harness.group import await_acknowledgements, take_over
+from harness.programs import ROOT
+from harness.tampering import kinds_and_causes
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -228,15 +230,22 @@ def test_a_folder_of_format_1_always_opens(start_node):
     assert node.pipeline([("SELECT", 2), ("GET", "swapped")]) == ["OK", b"y"]
 
 
-def test_every_change_and_cause_of_format_1_keeps_its_meaning(start_node, start_relay):
-    """The replica has only the snapshot, and announces the log as the release that wrote it did."""
-    fixture = FORMATS / "1-collections"
+def test_the_folders_of_format_1_hold_every_kind_and_cause():
+    """A new one needs a folder that pins its number, and a test below that pins its meaning."""
+    header = (ROOT / "node/store/change.h").read_text()
+    held = [pair for name in ("1-collections", "1-policies") for pair in kinds_and_causes(FORMATS / name)]
+    for prefix, numbers in zip(("CHANGE", "CAUSE"), zip(*held, strict=True), strict=True):
+        names = re.findall(rf"^    ({prefix}_\w+),", header, re.MULTILINE)
+        assert set(numbers) == set(range(len(names))), names
+
+
+def replay_as_announced(start_node, start_relay, fixture):
+    """Returns two nodes. The replica had only the snapshot, and announced the log as its writer did."""
     primary, replica = start_node(appendonly="no"), start_node(appendonly="no")
     primary.stop()
     replica.stop()
     shutil.copytree(fixture, data_folder(primary))
     shutil.copytree(fixture, data_folder(replica), ignore=shutil.ignore_patterns("log-*", "state"))
-    assert re.search(r"members .*127\.0\.0\.1:\d+", lapse_log(primary.folder))
     primary.start(appendonly="yes")
     link = start_relay(primary.port)
     link.stall()
@@ -248,6 +257,12 @@ def test_every_change_and_cause_of_format_1_keeps_its_meaning(start_node, start_
     assert primary.info("stats")["sync_full"] == 0
     events = fixture.with_suffix(".events").read_bytes().splitlines()
     assert [b" ".join(listener.read().items[-2:]) for _ in events] == events
+    return primary, replica
+
+
+def test_the_collections_of_format_1_keep_their_meaning(start_node, start_relay):
+    primary, replica = replay_as_announced(start_node, start_relay, FORMATS / "1-collections")
+    assert re.search(r"members .*127\.0\.0\.1:\d+", lapse_log(FORMATS / "1-collections"))
     assert replica.info("stats")["expired_subkeys"] == 4
 
     far_ms = 32503680000000
@@ -266,6 +281,28 @@ def test_every_change_and_cause_of_format_1_keeps_its_meaning(start_node, start_
         ("MGET", "flushed", "swapped", "u"): [None, b"x", b"50"],
     }
     for node in (primary, replica):
+        assert node.pipeline(expected) == list(expected.values())
+
+
+def test_the_policies_libraries_and_stream_events_of_format_1_keep_their_meaning(start_node, start_relay):
+    def policy(*values):
+        names = (b"pattern", b"jitter", b"default-ttl", b"feed", b"maxlen")
+        return [word for pair in zip(names, values, strict=True) for word in pair]
+
+    expected = {
+        ("LAPSE.POLICY", "LIST"): [policy(b"saved:*", 7, 2**32 - 1, b"out", 300)],
+        ("FCALL_RO", "saved", 0): b"saved",
+        ("FCALL_RO", "logged", 0): b"logged",
+        ("FCALL_RO", "removed", 0): Error("ERR Function not found"),
+        ("PFCOUNT", "counted"): 2,
+        ("GET", "restored"): b"x",
+        ("XRANGE", "stream", "-", "+"): [[b"1-3", [b"f", b"3"]]],
+        ("XPENDING", "stream", "g"): [1, b"1-3", b"1-3", [[b"ann", b"1"]]],
+        ("XLEN", "out"): 1,
+        ("SELECT", 2): "OK",
+        ("lapse.policy", "list"): [policy(b"logged:*", 100, None, None, None)],
+    }
+    for node in replay_as_announced(start_node, start_relay, FORMATS / "1-policies"):
         assert node.pipeline(expected) == list(expected.values())
 
 
