@@ -45,8 +45,17 @@ bool take_time_option(const struct call *call, size_t *index, struct time_argume
     return true;
 }
 
-static bool read_deadline(struct call *call, struct time_argument time, int64_t least, int64_t latest_unix_ms,
-                          uint64_t *deadline_ms) {
+OUT_OF_LINE static int64_t with_jitter(struct call *call, enum time_form form, int64_t unix_ms,
+                                       int64_t latest_unix_ms) {
+    int64_t now_unix_ms = origin_ms(call->keyspace, form);
+    if (!is_relative(form) || unix_ms <= now_unix_ms)
+        return unix_ms;
+    uint64_t jitter_ms = policing_jitter_ms(call->keyspace, call->argv[1], (uint64_t)(unix_ms - now_unix_ms));
+    return unix_ms + MIN((int64_t)jitter_ms, latest_unix_ms - unix_ms);
+}
+
+static inline bool read_deadline(struct call *call, struct time_argument time, int64_t least,
+                                 int64_t latest_unix_ms, uint64_t *deadline_ms) {
     int64_t number, unix_ms;
     if (!argument_integer(call, time.index, &number))
         return false;
@@ -56,11 +65,8 @@ static bool read_deadline(struct call *call, struct time_argument time, int64_t 
         reply_error(call->reply, "ERR invalid expire time in '%s' command", call->command->name);
         return false;
     }
-    if (UNLIKELY(store_has_policies(call->keyspace->store)) && is_relative(time.form) && number > 0) {
-        uint64_t jitter_ms =
-            policing_jitter_ms(call->keyspace, call->argv[1], (uint64_t)(number * unit_ms(time.form)));
-        unix_ms += MIN((int64_t)jitter_ms, latest_unix_ms - unix_ms);
-    }
+    if (UNLIKELY(store_has_policies(call->keyspace->store)))
+        unix_ms = with_jitter(call, time.form, unix_ms, latest_unix_ms);
     *deadline_ms = keyspace_deadline_from_unix(call->keyspace, unix_ms);
     return true;
 }

@@ -37,7 +37,7 @@ static void note_untimed(struct keyspace *keyspace, unsigned db, struct bytes na
     key_list_add(&keyspace->untimed, (struct listed_key){db, name});
 }
 
-void policing_apply(struct keyspace *keyspace, const struct change *change, struct key *key) {
+OUT_OF_LINE void policing_apply(struct keyspace *keyspace, const struct change *change, struct key *key) {
     bool has_target = change_has_target(change->kind);
     if (has_target && !entry_has_deadline(key->entry))
         note_untimed(keyspace, (unsigned)change->number, change->field);
@@ -58,7 +58,7 @@ static void give_default(struct keyspace *keyspace, unsigned db, struct bytes na
                           keyspace->now_ms + ttl_ms + draw_jitter_ms(keyspace, policy, ttl_ms));
 }
 
-void policing_finish(struct keyspace *keyspace) {
+OUT_OF_LINE void policing_finish(struct keyspace *keyspace) {
     for (size_t at = 0; at < keyspace->untimed.size;) {
         struct listed_key written = key_list_next(&keyspace->untimed, &at);
         give_default(keyspace, written.db, written.name);
