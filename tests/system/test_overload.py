@@ -119,6 +119,7 @@ def test_names_that_collide_under_the_published_hash_are_held_like_any_others(no
         "PUBSUB CHANNELS",
         "CONFIG GET a",
         "FUNCTION LIST LIBRARYNAME",
+        "COMMAND LIST FILTERBY PATTERN",
         "KEYS",
         "SCAN 0 MATCH",
         "SSCAN set 0 MATCH",

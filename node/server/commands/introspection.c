@@ -285,6 +285,8 @@ static void command_list(struct call *call) {
         reply_syntax_error(call->reply);
         return;
     }
+    if (is_filtered && bytes_is_word(argv[3], "pattern") && !argument_is_pattern(call, 4))
+        return;
     size_t mark = reply_mark(call->reply);
     size_t count = 0;
     for (size_t i = 0; i < command_table_count(table_of(call)); i++) {
