@@ -153,10 +153,15 @@ void survey_round(struct survey *survey) {
 }
 
 bool survey_close(struct survey *survey) {
-    for (size_t i = 0; i < survey->count; i++)
-        if (survey->probes[i]->is_asking && !collect(survey->probes[i]))
-            return false;
-    for (size_t i = 0; i < survey->count; i++)
-        destroy(survey->probes[i]);
-    return true;
+    bool is_idle = true;
+    for (size_t i = 0; i < survey->count; i++) {
+        struct probe *probe = survey->probes[i];
+        if (probe->is_asking && !collect(probe)) {
+            pthread_detach(probe->thread);
+            is_idle = false;
+        } else {
+            destroy(probe);
+        }
+    }
+    return is_idle;
 }

@@ -43,7 +43,7 @@ void survey_open(struct survey *survey);
 /* Renews the readings. A silent address delays the round in which it falls silent, and hardly any later one.
  */
 void survey_round(struct survey *survey);
-/* Returns false, and frees nothing, if a thread is still waiting. */
+/* Returns false if a thread is still waiting. The survey and its access must then last until the exit. */
 bool survey_close(struct survey *survey);
 
 /* The place of the probe for the node at this address, by preference one that has answered; or NO_PROBE. */
