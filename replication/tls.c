@@ -10,6 +10,7 @@
 
 #include "replication/allocate.h"
 #include "replication/tls_explain.h"
+#include "replication/tls_sharing.h"
 
 /* As ALPN lists it: the length, then the name. */
 static const unsigned char peer_protocol[] = "\x0c"
@@ -114,16 +115,6 @@ static bool load_files(SSL_CTX *context, const struct tls_files *files, char *er
     return false;
 }
 
-/* OpenSSL decodes a certificate's extensions on first use, and publishes them in a way that ThreadSanitizer
- * cannot see. Done here, it comes before any other thread. */
-static void decode_shared_certificates(SSL_CTX *context) {
-    STACK_OF(X509) *authorities = allocated(X509_STORE_get1_all_certs(SSL_CTX_get_cert_store(context)));
-    for (int i = 0; i < sk_X509_num(authorities); i++)
-        X509_check_purpose(sk_X509_value(authorities, i), -1, 0);
-    sk_X509_pop_free(authorities, X509_free);
-    X509_check_purpose(SSL_CTX_get0_certificate(context), -1, 0);
-}
-
 struct tls *tls_create(const struct tls_files *files, char *error, size_t error_size) {
     SSL_CTX *context = allocated(SSL_CTX_new(TLS_method()));
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
@@ -139,7 +130,7 @@ struct tls *tls_create(const struct tls_files *files, char *error, size_t error_
 
     bool is_loaded = load_files(context, files, error, error_size);
     if (is_loaded)
-        decode_shared_certificates(context);
+        tls_prepare_to_share(context);
     ERR_clear_error();
     if (!is_loaded) {
         SSL_CTX_free(context);

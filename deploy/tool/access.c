@@ -7,6 +7,7 @@
 #include <openssl/ssl.h>
 
 #include "deploy/tool/complain.h"
+#include "replication/tls_sharing.h"
 
 bool access_take_option(struct access *access, int letter, const char *value) {
     switch (letter) {
@@ -70,7 +71,12 @@ bool access_prepare(struct access *access) {
         return complain("--user needs --password, or LAPSE_PASSWORD");
     if ((access->certificate_file == NULL) != (access->key_file == NULL))
         return complain("--cert and --key go together");
-    return !access->uses_tls || prepare_tls(access);
+    if (!access->uses_tls)
+        return true;
+    if (!prepare_tls(access))
+        return false;
+    tls_prepare_to_share(access->tls);
+    return true;
 }
 
 void access_release(struct access *access) {
