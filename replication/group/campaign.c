@@ -107,6 +107,8 @@ static void on_returned(void *owner, struct envoy *envoy, const struct fence_ans
     lock_host(replication);
     bool is_taking_over = replication->standing == STANDS_TAKING_OVER;
     uint64_t now_us = machine_steady_us();
+    if (is_taking_over)
+        takeover_attend(&replication->takeover, now_us);
     struct call *call = call_to(campaign, member->id, now_us);
     call->envoy = NULL;
     call->next_try_us = now_us + (is_taking_over ? TAKEOVER_POLL_US : INVITATION_PERIOD_US);
@@ -178,7 +180,8 @@ static void note_stranding(struct campaign *campaign, uint64_t now_us) {
 
 static void advance_takeover(struct campaign *campaign, uint64_t now_us) {
     struct replication *replication = campaign->replication;
-    const struct takeover *takeover = &replication->takeover;
+    struct takeover *takeover = &replication->takeover;
+    takeover_attend(takeover, now_us);
     note_stranding(campaign, now_us);
     for (size_t i = 0; i < takeover->count; i++)
         call_on(campaign, &takeover->list[i].member, now_us);

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-enum { TOUCH_US = 2 * TAKEOVER_POLL_US };
+enum { TOUCH_US = 2 * TAKEOVER_POLL_US, LONGEST_GAP_US = TAKEOVER_POLL_US };
 
 static struct canvass *find(struct takeover *takeover, struct id id) {
     for (size_t i = 0; i < takeover->count; i++)
@@ -46,7 +46,8 @@ static void add_members(struct takeover *takeover, const struct members *members
 
 void takeover_begin(struct takeover *takeover, enum takeover_cause cause, struct id self,
                     const struct members *members, const struct old_primary *old_primary, uint64_t now_us) {
-    *takeover = (struct takeover){.cause = cause, .self = self, .began_us = now_us, .answered_us = now_us};
+    *takeover = (struct takeover){
+        .cause = cause, .self = self, .began_us = now_us, .attended_us = now_us, .answered_us = now_us};
     if (old_primary != NULL) {
         uint64_t silent_from_us = old_primary->heard_us + PRIMARY_SILENCE_US;
         takeover->list[takeover->count++] = (struct canvass){
@@ -66,6 +67,19 @@ void takeover_repeat(struct takeover *takeover, uint64_t now_us) {
         canvass->is_old_primary = canvass->is_heard = false;
         canvass->awaited_until_us = deadline_us(takeover, now_us);
     }
+}
+
+void takeover_attend(struct takeover *takeover, uint64_t now_us) {
+    uint64_t gap_us = now_us - takeover->attended_us;
+    takeover->attended_us = now_us;
+    if (gap_us <= LONGEST_GAP_US)
+        return;
+    uint64_t excused_us = gap_us - LONGEST_GAP_US;
+    takeover->paused_us += excused_us;
+    takeover->answered_us = MIN(takeover->answered_us + excused_us, now_us);
+    struct canvass *first = &takeover->list[0];
+    if (takeover->count > 0 && first->is_old_primary && first->awaited_until_us > 0)
+        first->awaited_until_us += excused_us;
 }
 
 static uint64_t time_at(struct clock_sample sample, uint64_t now_us) {

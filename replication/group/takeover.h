@@ -33,7 +33,7 @@ struct takeover {
     bool has_whole_log; /* A primary that was handing over has been fenced, and has all that others have. */
     bool may_go_alone;  /* Patience runs though nobody answers. */
     bool is_stranded;   /* Nobody has answered for a second. */
-    uint64_t began_us, answered_us, paused_us;
+    uint64_t began_us, attended_us, answered_us, paused_us;
     struct clock_sample known_time, guessed_time; /* The latest that answers have shown, or zeroes. */
     size_t count;
     struct canvass list[MAX_MEMBERS];
@@ -51,6 +51,9 @@ void takeover_begin(struct takeover *takeover, enum takeover_cause cause, struct
 /* For a new ballot: everyone must be heard again. */
 void takeover_repeat(struct takeover *takeover, uint64_t now_us);
 
+/* To be called every few milliseconds, and before any news. Time in which this node itself stood still is not
+ * held against the members. */
+void takeover_attend(struct takeover *takeover, uint64_t now_us);
 /* The node at a member's address has answered, and not with FENCE_OUTRANKED. */
 void takeover_on_answer(struct takeover *takeover, struct id member_id, const struct fence_answer *answer,
                         struct log_rank own_rank, uint64_t now_us);

@@ -43,6 +43,17 @@ static void a_node_that_hears_nobody_waits_until_one_is_forgotten(void **state) 
     assert_false(waits(&takeover, later_us));
 }
 
+static void standing_still_neither_strands_a_node_nor_uses_up_its_patience(void **state) {
+    (void)state;
+    struct takeover takeover = begun(TAKEOVER_ORDERED);
+    uint64_t later_us = START_US + 60 * SECOND_US;
+    takeover_attend(&takeover, later_us);
+    assert_false(takeover_is_out_of_touch(&takeover, later_us));
+    hear(&takeover, 2, (struct fence_answer){0}, later_us);
+    assert_true(waits(&takeover, later_us));
+    assert_false(waits(&takeover, later_us + PRIMARY_SILENCE_US));
+}
+
 static void an_ordered_follower_frees_a_node_that_can_dial_nobody(void **state) {
     (void)state;
     struct takeover takeover = begun(TAKEOVER_ORDERED);
@@ -77,6 +88,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_silent_replica_gets_one_second_while_another_member_answers),
         cmocka_unit_test(a_node_that_hears_nobody_waits_until_one_is_forgotten),
+        cmocka_unit_test(standing_still_neither_strands_a_node_nor_uses_up_its_patience),
         cmocka_unit_test(an_ordered_follower_frees_a_node_that_can_dial_nobody),
         cmocka_unit_test(an_heir_skips_the_replicas_only_if_it_deposed_the_primary),
         cmocka_unit_test(a_guessed_time_gives_way_to_a_known_one),
