@@ -30,13 +30,11 @@ bool panel_add(struct panel *panel, const struct address *address) {
 
 static bool add_replicas(struct panel *panel, const struct panelist *node, struct bytes info) {
     for (int i = 0;; i++) {
-        char name[NUMBER_TEXT_BYTES];
-        snprintf(name, sizeof name, "slave%d", i);
-        struct bytes field = info_field(info, name);
+        struct bytes field = info_nth(info, "slave", i);
         struct address address;
         if (field.size == 0)
             return true;
-        if (!address_make(&address, info_part(field, "ip"), info_part(field, "port")))
+        if (!info_address(field, &address))
             return complain("%s has a replica whose address is not usable (hint: name the replicas)",
                             node->address.text);
         if (!panel_add(panel, &address))
