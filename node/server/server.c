@@ -214,11 +214,15 @@ static void serve(struct server *server) {
         run_loops(server);
         process_notify(server, "STOPPING=1");
     }
+    /* Freeing an event restores the default, and a second signal must not cut the last writes short. No
+     * thread that is left takes signals. */
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &stops, NULL);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_free(signals[i]);
-    /* A second signal must not cut the last writes short. */
-    signal(SIGTERM, SIG_IGN);
-    signal(SIGINT, SIG_IGN);
     listeners_close(listeners);
 }
 
@@ -228,7 +232,6 @@ int server_run(struct settings *settings) {
         .started_ms = steady_ms(),
         .settings = *settings,
     };
-    signal(SIGPIPE, SIG_IGN);
     bool has_ended_well = false;
     if (process_begin(&server) && load_certificates(&server)) {
         assemble(&server);
