@@ -30,7 +30,7 @@ IO_SHELL = [
     "deploy/tool/*",
     "node/server/*",
     "replication/tls*",
-    *(f"replication/{name}.c" for name in ("dialer", "follower", "group/steward", "intake", "link")),
+    *(f"replication/{name}.c" for name in ("dialer", "follower", "group/steward", "intake*", "link")),
 ]
 
 
