@@ -9,7 +9,7 @@
 #include "node/store/lifetime.h"
 #include "node/store/policing.h"
 
-enum { RANDOM_CANDIDATES = 16 };
+enum { RANDOM_TRIES = 4, RANDOM_CANDIDATES = 16 };
 
 /* A scan hides any more due keys than this without expiring them, or it would do a mass expiry in one go. */
 static const size_t max_scanned_due_bytes = 64 * KILOBYTE;
@@ -109,13 +109,20 @@ static void consider(void *context, const struct entry *entry) {
         draw->chosen = entry;
 }
 
-/* Draws among a run of keys, since the first after a random position would favour those after long gaps. */
+/* If most keys are due, it draws among a run of live ones: the first after a random position would favour
+ * those after long gaps. */
 const struct entry *keyspace_random(struct keyspace *keyspace) {
     struct draw draw = {.random = &keyspace->random};
     const struct database *database = store_database(keyspace->store, keyspace->db);
     size_t key_count = table_count(database->table);
     if (key_count > RANDOM_CANDIDATES && database_is_all_due(database, keyspace->now_ms))
         return NULL;
+    for (int i = 0; i < RANDOM_TRIES && key_count > 0; i++) {
+        visit_if_live(&(struct scan){keyspace, consider, &draw},
+                      table_random(database->table, &keyspace->random));
+        if (draw.chosen != NULL)
+            return draw.chosen;
+    }
     uint32_t start = key_count <= RANDOM_CANDIDATES ? 0 : (uint32_t)random_next(&keyspace->random);
     uint32_t cursor = start;
     bool has_wrapped = false;
