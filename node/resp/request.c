@@ -167,6 +167,15 @@ void request_parse(struct bytes input, const struct request_limits *limits, stru
     result->size = (size_t)(end - input.data);
 }
 
+size_t request_stated_end(struct bytes input, const struct request_progress *progress) {
+    if (progress->arguments_left == 0 || progress->checked_bytes == input.size)
+        return 0;
+    size_t size;
+    const char *body = read_header(input.data + progress->checked_bytes, input.data + input.size,
+                                   &bulk_header, SIZE_MAX, false, &size, &(struct request_result){0});
+    return body != NULL ? (size_t)(body - input.data) + size + 2 : 0;
+}
+
 void request_arguments_clear(struct request_arguments *arguments) {
     for (size_t i = 0; i < BUFFER_COUNT(&arguments->unquoted, char *); i++)
         free(BUFFER_ITEMS(&arguments->unquoted, char *)[i]);

@@ -1,4 +1,5 @@
-/* Parses requests, in RESP or inline, where they lie. No length that a client states sizes an allocation. */
+/* Parses requests, in RESP or inline, where they lie. It allocates nothing by a length that a client states.
+ */
 #pragma once
 
 #include "node/base/buffer.h"
@@ -31,6 +32,9 @@ struct request_result {
 /* Parses the request at the front of input, which is not empty, and adds its arguments if it is complete. */
 void request_parse(struct bytes input, const struct request_limits *limits, struct request_progress *progress,
                    struct request_arguments *arguments, struct request_result *result);
+
+/* Of an incomplete request: where the argument that is arriving is said to end, or 0 if that is not known. */
+size_t request_stated_end(struct bytes input, const struct request_progress *progress);
 
 void request_arguments_clear(struct request_arguments *arguments);
 void request_arguments_release(struct request_arguments *arguments);

@@ -10,6 +10,8 @@
 #include "node/server/server.h"
 #include "replication/tls.h"
 
+enum { TRUSTED_GROWTH = 8 };
+
 static const size_t smallest_read_bytes = 16 * KILOBYTE;
 static const size_t largest_read_bytes = 128 * KILOBYTE;
 
@@ -57,10 +59,28 @@ static void reclaim_front(struct buffer *buffer, size_t *done) {
     *done = 0;
 }
 
+/* Makes room for all of a large argument at once, since each growth copies what has come, and returns how
+ * much to read. A client's word for the length counts only for a few times what it has sent. */
+static size_t make_room(struct connection *connection) {
+    struct buffer *input = &connection->input;
+    size_t size = MAX(connection->input_hint, smallest_read_bytes);
+    if (UNLIKELY(input->size > 0)) {
+        struct bytes begun = connection_input(connection);
+        size_t missing = MAX(request_stated_end(begun, &connection->progress), begun.size) - begun.size;
+        if (missing > size)
+            size = MAX(size, MIN(missing, begun.size * TRUSTED_GROWTH)) + smallest_read_bytes;
+        size_t spare = input->capacity - input->size;
+        bool has_room_for_rest = begun.size >= largest_read_bytes && missing > 0 && missing < spare;
+        if (has_room_for_rest || spare >= MIN(size / 2, largest_read_bytes))
+            size = MIN(size, spare);
+    }
+    buffer_reserve(input, size - 1);
+    return MIN(size, MEGABYTE);
+}
+
 static void read_input(struct connection *connection) {
-    size_t capacity =
-        connection->input_hint > smallest_read_bytes ? connection->input_hint : smallest_read_bytes;
-    char *room = buffer_reserve(&connection->input, capacity - 1);
+    size_t capacity = make_room(connection);
+    char *room = connection->input.data + connection->input.size;
     size_t total = 0;
     enum tls_status status;
     do {
@@ -73,10 +93,10 @@ static void read_input(struct connection *connection) {
 
     connection->input.size += total;
     connection->has_requests |= total > 0;
-    if (total == capacity && capacity < largest_read_bytes)
-        connection->input_hint = capacity * 2;
-    else if (total < capacity / 4)
-        connection->input_hint = capacity / 2;
+    if (total == capacity)
+        connection->input_hint = MIN(MAX(capacity * 2, connection->input_hint), largest_read_bytes);
+    else if (total < connection->input_hint / 4)
+        connection->input_hint /= 2;
     loop_count(connection->loop, COUNT_INPUT_BYTES, total);
 
     if (status == TLS_WANTS_WRITE) {
