@@ -1,4 +1,4 @@
-/* From a request to its handler: the checks that every command passes, and MULTI's queue. */
+/* From a request to its handler: what may hold a command up, MULTI's queue, and what is counted of it. */
 #pragma once
 
 #include "node/commands/command.h"
@@ -11,6 +11,3 @@ void dispatch(struct call *call);
  * refused if the user or the node's role does not allow it by now. It may not wait. */
 void dispatch_nested(struct call *outer, const struct command *command, const struct bytes *argv,
                      size_t argc);
-
-/* For a script's first write. Writes the error if it does. */
-bool dispatch_refuses_write(const struct call *call, bool lacks_memory);

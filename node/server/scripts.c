@@ -12,6 +12,7 @@
 #include "node/server/dispatch.h"
 #include "node/server/evictor.h"
 #include "node/server/read_guard.h"
+#include "node/server/refusals.h"
 #include "node/server/server.h"
 #include "node/server/stand_in.h"
 #include "node/server/turn.h"
@@ -76,7 +77,7 @@ static bool refuses_command(struct running_script *script, struct call *call, co
         reply_error(call->reply,
                     "ERR This command is not allowed from read-only scripts, which run in parallel");
     else if ((flags & COMMAND_WRITE) && !script->has_written)
-        return dispatch_refuses_write(call, script->is_short_of_memory && (flags & COMMAND_DENYOOM));
+        return refuses_script_write(call, script->is_short_of_memory && (flags & COMMAND_DENYOOM));
     else
         return read_guard_refuses_in_script(call, script->flags, flags);
     return true;

@@ -4,53 +4,30 @@
 #include <sys/random.h>
 
 #include "node/base/memory.h"
-#include "node/commands/command_table.h"
 #include "node/server/access.h"
 #include "node/server/client_limits.h"
 #include "node/server/clock.h"
 #include "node/server/connection.h"
 #include "node/server/connection_memory.h"
 #include "node/server/dispatch.h"
+#include "node/server/docket.h"
 #include "node/server/expirer.h"
 #include "node/server/pushes.h"
 #include "node/server/server.h"
 #include "node/server/upkeep.h"
 #include "node/server/waiting.h"
-#include "node/store/lookahead.h"
 #include "replication/replication.h"
 
 enum {
-    FULL_PARTS = 64, /* Each holds buffers until it settles, and so many stay in the cache. */
-    FULL_REQUESTS = 2048,
-    FULL_INPUT_BYTES = 128 * 1024,
-    FULL_OUTPUT_BYTES = 128 * 1024, /* So much is sent before more is written, while it is in the cache. */
-    MAX_REQUESTS_PER_CONNECTION = 1024,
-    MAX_LOOKAHEAD_PER_REQUEST = 256,
+    FULL_OUTPUT_BYTES = 128 * 1024,  /* So much is sent before more is written, while it is in the cache. */
     LARGE_EXCHANGE_BYTES = 8 * 1024, /* A request and its reply: enough to make a brief command slow. */
-};
-
-struct request {
-    const struct command *command; /* NULL if it is unknown. */
-    size_t size;                   /* In the input. */
-    size_t first_argument, argc;
-    uint32_t first_key, key_end; /* In the lookahead. */
-};
-
-/* One connection's part in the turn. */
-struct part {
-    struct connection *connection;
-    size_t first_request, request_count;
-    struct request_result last; /* How parsing ended. */
 };
 
 struct turn {
     struct loop *loop;
     struct server *server;
-    struct buffer parts, requests;
+    struct docket docket;
     size_t settled_count, begun_count; /* Of the parts. Those not yet begun may be given back. */
-    struct request_arguments arguments;
-    struct lookahead lookahead;
-    size_t input_bytes;
 
     /* While it holds the lock. */
     enum lock_mode mode;
@@ -63,102 +40,27 @@ struct turn {
 
 struct turn *turn_create(struct loop *loop) {
     struct turn *turn = memory_allocate(sizeof *turn);
-    *turn = (struct turn){.loop = loop, .server = loop->server, .keyspace = {.store = loop->server->store}};
+    *turn = (struct turn){.loop = loop,
+                          .server = loop->server,
+                          .docket = {.server = loop->server},
+                          .keyspace = {.store = loop->server->store}};
     getentropy(&turn->keyspace.random, sizeof turn->keyspace.random);
     return turn;
 }
 
 void turn_destroy(struct turn *turn) {
-    buffer_release(&turn->parts);
-    buffer_release(&turn->requests);
-    request_arguments_release(&turn->arguments);
-    lookahead_release(&turn->lookahead);
+    docket_release(&turn->docket);
     keyspace_release(&turn->keyspace);
     free(turn);
 }
 
-static const struct bytes *argv_of(const struct turn *turn, const struct request *request) {
-    return BUFFER_ITEMS(&turn->arguments.list, struct bytes) + request->first_argument;
-}
-
-/* Of EVAL and its kin, which most often name one key. */
-enum { SCRIPT_KEY_COUNT_AT = 2, SCRIPT_FIRST_KEY_AT = 3 };
-
-static void look_ahead_for_script(struct turn *turn, const struct request *request, unsigned db) {
-    const struct bytes *argv = argv_of(turn, request);
-    if (request->argc > SCRIPT_FIRST_KEY_AT && !bytes_equal(argv[SCRIPT_KEY_COUNT_AT], BYTES("0")))
-        lookahead_add(&turn->lookahead, db, hasher_hash(&turn->server->hasher, argv[SCRIPT_FIRST_KEY_AT]),
-                      (struct bytes){0});
-}
-
-static void look_ahead(struct turn *turn, const struct request *request, unsigned db) {
-    const struct command *command = request->command;
-    if (command == NULL || !command_takes(command, request->argc))
-        return;
-    if (command->keys.first == 0) {
-        if (command->flags & COMMAND_SCRIPT)
-            look_ahead_for_script(turn, request, db);
-        return;
-    }
-    const struct bytes *argv = argv_of(turn, request);
-    struct bytes member = command_likely_member(command, argv, request->argc);
-    size_t last = command_last_key(command, request->argc);
-    if (last > MAX_LOOKAHEAD_PER_REQUEST)
-        last = MAX_LOOKAHEAD_PER_REQUEST;
-    for (size_t i = (size_t)command->keys.first; i <= last; i += (size_t)command->keys.step)
-        lookahead_add(&turn->lookahead, db, hasher_hash(&turn->server->hasher, argv[i]), member);
-}
-
-static void add_request(struct turn *turn, size_t first_argument, size_t size, unsigned db) {
-    struct request *request = BUFFER_PUSH(&turn->requests, struct request);
-    request->size = size;
-    request->first_argument = first_argument;
-    request->argc = BUFFER_COUNT(&turn->arguments.list, struct bytes) - first_argument;
-    request->command = request->argc > 0 ? command_table_resolve(turn->server->commands,
-                                                                 argv_of(turn, request), request->argc)
-                                         : NULL;
-    request->first_key = (uint32_t)lookahead_count(&turn->lookahead);
-    look_ahead(turn, request, db);
-    request->key_end = (uint32_t)lookahead_count(&turn->lookahead);
-}
-
-static void parse(struct turn *turn, struct part *part) {
-    struct connection *connection = part->connection;
-    struct request_limits limits = {turn->server->limits->max_bulk_bytes,
-                                    connection_needs_password(connection)};
-    /* The limits for the next request depend on whether this one authenticates, and a command that is
-     * waiting will most likely wait again. */
-    bool one_only = limits.is_unauthenticated || connection->client.waits_for != WAITS_FOR_NOTHING;
-    size_t max_requests = one_only ? 1 : MAX_REQUESTS_PER_CONNECTION;
-    struct bytes input = connection_input(connection);
-    while (input.size > 0 && part->request_count < max_requests) {
-        size_t first_argument = BUFFER_COUNT(&turn->arguments.list, struct bytes);
-        request_parse(input, &limits, &connection->progress, &turn->arguments, &part->last);
-        if (part->last.status != REQUEST_COMPLETE)
-            break;
-        add_request(turn, first_argument, part->last.size, connection->client.db);
-        part->request_count++;
-        input = (struct bytes){input.data + part->last.size, input.size - part->last.size};
-    }
-    turn->input_bytes += connection_input(connection).size - input.size;
-    connection->has_requests = input.size > 0 && part->last.status != REQUEST_INCOMPLETE;
-}
-
 void turn_admit(struct turn *turn, struct connection *connection) {
     connection_receive(connection);
-    struct part *part = BUFFER_PUSH(&turn->parts, struct part);
-    part->connection = connection;
-    part->first_request = BUFFER_COUNT(&turn->requests, struct request);
-    part->request_count = 0;
-    part->last.status = REQUEST_COMPLETE;
-    if (connection_can_run(connection))
-        parse(turn, part);
+    docket_add(&turn->docket, connection);
 }
 
 bool turn_is_full(const struct turn *turn) {
-    return BUFFER_COUNT(&turn->parts, struct part) >= FULL_PARTS ||
-           BUFFER_COUNT(&turn->requests, struct request) >= FULL_REQUESTS ||
-           turn->input_bytes >= FULL_INPUT_BYTES;
+    return docket_is_full(&turn->docket);
 }
 
 static enum lock_mode mode_for(const struct command *command) {
@@ -208,13 +110,13 @@ static void publish_hits(struct turn *turn) {
 static void run_request(struct turn *turn, const struct request *request, struct call *call) {
     struct keyspace *keyspace = &turn->keyspace;
     call->command = request->command;
-    call->argv = argv_of(turn, request);
+    call->argv = docket_argv(&turn->docket, request);
     call->argc = request->argc;
     if (request->key_end > request->first_key) {
-        lookahead_reach(&turn->lookahead, keyspace->store, request->key_end);
+        lookahead_reach(&turn->docket.lookahead, keyspace->store, request->key_end);
         int first = request->command->keys.first;
         keyspace->hashed_name = call->argv[first != 0 ? first : SCRIPT_FIRST_KEY_AT];
-        keyspace->hashed = lookahead_hash(&turn->lookahead, request->first_key);
+        keyspace->hashed = lookahead_hash(&turn->docket.lookahead, request->first_key);
     }
     bool is_brief = call->command != NULL && (call->command->flags & (COMMAND_FAST | COMMAND_BRIEF));
     if (!is_brief) {
@@ -243,7 +145,8 @@ static bool run_requests(struct turn *turn, const struct part *part, struct call
     struct client *client = &connection->client;
     size_t backlog_limit =
         MIN(connection_backlog_limit(connection), connection_unsent_bytes(connection) + FULL_OUTPUT_BYTES);
-    const struct request *request = BUFFER_ITEMS(&turn->requests, struct request) + part->first_request;
+    const struct request *request =
+        BUFFER_ITEMS(&turn->docket.requests, struct request) + part->first_request;
     for (size_t left = part->request_count; left > 0; left--, request++) {
         if (mode_for(request->command) > turn->mode)
             turn_escalate(turn);
@@ -307,12 +210,12 @@ static bool has_work(const struct part *part) {
 }
 
 static struct part *part_at(const struct turn *turn, size_t index) {
-    return BUFFER_ITEMS(&turn->parts, struct part) + index;
+    return BUFFER_ITEMS(&turn->docket.parts, struct part) + index;
 }
 
 /* It can fall whenever the turn waits for the lock or runs a script. */
 static size_t part_count(const struct turn *turn) {
-    return BUFFER_COUNT(&turn->parts, struct part);
+    return BUFFER_COUNT(&turn->docket.parts, struct part);
 }
 
 static bool needs_lock(const struct turn *turn) {
@@ -332,8 +235,8 @@ static void hold_replies(struct turn *turn) {
 
 static enum lock_mode first_mode(const struct turn *turn) {
     size_t first = part_at(turn, turn->begun_count)->first_request;
-    return first < BUFFER_COUNT(&turn->requests, struct request)
-               ? mode_for(BUFFER_ITEMS(&turn->requests, struct request)[first].command)
+    return first < BUFFER_COUNT(&turn->docket.requests, struct request)
+               ? mode_for(BUFFER_ITEMS(&turn->docket.requests, struct request)[first].command)
                : LOCK_SHARED;
 }
 
@@ -376,9 +279,8 @@ void turn_run(struct turn *turn) {
         settle_parts(turn, turn->begun_count);
     }
     settle_parts(turn, SIZE_MAX);
-    turn->parts.size = turn->requests.size = turn->input_bytes = turn->settled_count = turn->begun_count = 0;
-    request_arguments_clear(&turn->arguments);
-    lookahead_clear(&turn->lookahead);
+    turn->settled_count = turn->begun_count = 0;
+    docket_clear(&turn->docket);
 }
 
 void turn_give_back(struct turn *turn) {
@@ -386,7 +288,7 @@ void turn_give_back(struct turn *turn) {
         parse_again_later(part_at(turn, i)->connection);
         connection_schedule(part_at(turn, i)->connection);
     }
-    turn->parts.size = turn->begun_count * sizeof(struct part);
+    turn->docket.parts.size = turn->begun_count * sizeof(struct part);
 }
 
 bool turn_has(const struct turn *turn, const struct connection *connection) {
