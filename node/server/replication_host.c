@@ -16,6 +16,7 @@
 #include "node/server/tracking/tracking.h"
 #include "node/server/waiting.h"
 #include "node/server/watches.h"
+#include "node/store/husks.h"
 #include "node/store/replay.h"
 #include "node/store/snapshot.h"
 
@@ -51,7 +52,7 @@ static bool holds_data(void *server) {
 }
 
 static const char *apply(void *server, struct payload payload) {
-    return replay(store_of(server), bytes_of(payload), server_now_ms(server));
+    return replay_commands(store_of(server), bytes_of(payload), server_now_ms(server));
 }
 
 /* Bursts of writes that have overrun one snapshot are likely to overrun every next one too, so each failure
@@ -109,6 +110,7 @@ static void adopt_copy(void *context, void *argument) {
     tracking_invalidate_all(server->tracking);
     digester_overtake(server->digester);
     blocking_observe_copy(server->blocking);
+    husks_delete(copy->store, copy->opened_ms);
     store_adopt(server->store, copy->store);
     server->persistence.changes++;
     free(copy);

@@ -10,6 +10,7 @@ struct database {
     size_t timed_count, timed_hash_count;
     size_t entry_bytes; /* The store keeps these two. */
     size_t bytes;       /* Of the entries and the table. */
+    size_t husk_count;  /* See husks.h. */
     unsigned __int128 deadline_sum_ms;
     uint64_t latest_ms; /* No key's deadline is later, while any has one. */
 };

@@ -1,12 +1,16 @@
 #include "node/store/replay.h"
 
 #include "node/store/change_reader.h"
+#include "node/store/husks.h"
 #include "node/store/lookahead.h"
 #include "node/store/values/value_kind.h"
+
+#define DIVERGED "a change does not fit the data here, so the copies have diverged"
 
 struct target {
     struct store *store;
     uint64_t now_ms;
+    bool has_met_husk;
 };
 
 /* What is wrong with a change, whatever the store holds. */
@@ -47,15 +51,22 @@ static const char *check_and_hash(const struct store *store, struct change_reade
     return change_reader_is_spent(&reader) ? NULL : MALFORMED_BATCH;
 }
 
-static const char *apply_batch(struct store *store, struct change_reader reader, struct lookahead *lookahead,
-                               uint64_t now_ms) {
+static bool policy_fits(const struct store *store, const struct change *change) {
+    const struct policies *policies = store_policies(store, change->db);
+    return policy_change_is_sound(change) &&
+           (policies_count(policies) < MAX_POLICIES || policies_find(policies, change->field) != NULL);
+}
+
+static const char *apply_batch(struct target *target, struct change_reader reader,
+                               struct lookahead *lookahead) {
+    struct store *store = target->store;
     size_t keys_done = 0;
     struct key key = {0};
     for (struct change change; change_reader_next(&reader, &change);) {
         if (!change_is_to_key(change.kind)) {
-            if (change.kind == CHANGE_POLICY_PUT && !policy_change_is_sound(&change))
+            if (change.kind == CHANGE_POLICY_PUT && !policy_fits(store, &change))
                 return "a policy is past the limits of this version (hint: upgrade this node)";
-            store_apply(store, &change, NULL, now_ms);
+            store_apply(store, &change, NULL, target->now_ms);
             continue;
         }
         if (!reader.repeats_key) {
@@ -63,22 +74,29 @@ static const char *apply_batch(struct store *store, struct change_reader reader,
             key = store_find(store, change.db, change.key, lookahead_hash(lookahead, keys_done++));
         }
         if (!suits(&change, key.entry))
-            return "a change does not fit the data here, so the copies have diverged";
-        store_apply(store, &change, &key, now_ms);
+            return DIVERGED;
+        target->has_met_husk |= husks_apply(store, &change, &key, target->now_ms);
     }
     return NULL;
 }
 
 static const char *replay_batch(void *context, struct change_reader reader) {
-    const struct target *target = context;
+    struct target *target = context;
     struct lookahead lookahead = {0};
     const char *fault = check_and_hash(target->store, reader, &lookahead);
     if (fault == NULL)
-        fault = apply_batch(target->store, reader, &lookahead, target->now_ms);
+        fault = apply_batch(target, reader, &lookahead);
     lookahead_release(&lookahead);
     return fault;
 }
 
 const char *replay(struct store *store, struct bytes payload, uint64_t now_ms) {
-    return payload_visit_batches(payload, replay_batch, &(struct target){store, now_ms});
+    return payload_visit_batches(payload, replay_batch, &(struct target){.store = store, .now_ms = now_ms});
+}
+
+const char *replay_commands(struct store *store, struct bytes payload, uint64_t now_ms) {
+    struct target target = {.store = store, .now_ms = now_ms};
+    const char *fault = payload_visit_batches(payload, replay_batch, &target);
+    bool left_husks = target.has_met_husk && husks_delete(store, now_ms);
+    return fault == NULL && left_husks ? DIVERGED : fault;
 }

@@ -2,9 +2,11 @@
 
 #include <assert.h>
 
+#include "node/rdb/payload.h"
 #include "node/store/change_reader.h"
 #include "node/store/digest.h"
 #include "node/store/expiry.h"
+#include "node/store/husks.h"
 #include "node/store/keyspace.h"
 #include "node/store/lifetime.h"
 #include "node/store/replay.h"
@@ -22,7 +24,8 @@ void worker_submit(struct worker *worker, void (*job)(void *argument), void *arg
 
 struct store *fuzz_store_create(struct hasher *hasher, uint64_t seed) {
     *hasher = hasher_from_seed(seed);
-    return store_create(&(struct store_options){.database_count = DATABASES, .hasher = hasher});
+    return store_create(&(struct store_options){
+        .database_count = DATABASES, .hasher = hasher, .dump = rdb_payload_write_lasting});
 }
 
 static const char *find_far_write(void *context, struct change_reader reader) {
@@ -65,9 +68,9 @@ static void copy_by_snapshot(struct store *store, struct store *copy) {
     snapshot_close(snapshot);
 }
 
-static void assert_is_not_due(void *context, const struct entry *entry) {
+static void assert_is_live(void *context, const struct entry *entry) {
     (void)context;
-    assert(!deadline_is_due(entry_earliest_ms(entry), last_ms));
+    assert(!entry_is_empty(entry) && !deadline_is_due(entry_earliest_ms(entry), last_ms));
 }
 
 /* Returns whether anything had a deadline. */
@@ -76,16 +79,19 @@ static bool expire_all(struct store *store, struct store *replica) {
     while (expire_earliest(store, last_ms))
         continue;
     struct bytes deletions = store_take_recorded(store);
-    const char *fault = replay(replica, deletions, FUZZ_NOW_MS);
+    const char *fault = replay_commands(replica, deletions, FUZZ_NOW_MS);
     assert(fault == NULL);
     for (unsigned db = 0; db < DATABASES; db++) {
         /* At time 0 a scan hides nothing. */
-        keyspace_scan(&(struct keyspace){.store = store, .db = db}, 0, SIZE_MAX, assert_is_not_due, NULL);
+        keyspace_scan(&(struct keyspace){.store = store, .db = db}, 0, SIZE_MAX, assert_is_live, NULL);
     }
     return deletions.size > 0;
 }
 
 void check_store(struct store *store) {
+    husks_delete(store, FUZZ_NOW_MS);
+    bool is_miscounted = husks_delete(store, FUZZ_NOW_MS);
+    assert(!is_miscounted);
     if (store_is_empty(store))
         return;
     struct hasher hasher;

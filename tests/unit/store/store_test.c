@@ -185,6 +185,29 @@ static void replay_stops_where_the_copies_have_diverged(void **state) {
     test_store_destroy(other);
 }
 
+static void change_set(struct test_store *subject, enum change_kind kind, struct bytes member) {
+    struct key key = keyspace_find(&subject->keyspace, BYTES("set"), FIND_WRITE);
+    keyspace_change(&subject->keyspace, &key, &(struct change){.kind = kind, .field = member});
+    keyspace_delete_if_empty(&subject->keyspace, &key);
+}
+
+static void a_diverged_replica_is_left_with_no_empty_collection(void **state) {
+    struct test_store *subject = *state;
+    struct test_store *other = test_store_create(2);
+    store_set_recording(subject->store, true);
+    change_set(subject, CHANGE_SET_ADD, BYTES("a"));
+    change_set(subject, CHANGE_SET_REMOVE, BYTES("a"));
+    change_set(subject, CHANGE_SET_ADD, BYTES("a"));
+    assert_null(replay_commands(other->store, store_take_recorded(subject->store), 0));
+    change_set(subject, CHANGE_SET_ADD, BYTES("missed"));
+    store_take_recorded(subject->store);
+    change_set(subject, CHANGE_SET_REMOVE, BYTES("a"));
+    assert_non_null(
+        strstr(replay_commands(other->store, store_take_recorded(subject->store), 0), "diverged"));
+    assert_true(store_is_empty(other->store));
+    test_store_destroy(other);
+}
+
 static void a_damaged_payload_is_refused_or_applied_without_harm(void **state) {
     struct test_store *subject = *state;
     store_set_recording(subject->store, true);
@@ -225,6 +248,7 @@ int main(void) {
         TEST(new_keys_do_not_outrun_a_snapshot),
         TEST(a_large_value_goes_in_small_pieces_however_often_it_is_renamed),
         TEST(replay_stops_where_the_copies_have_diverged),
+        TEST(a_diverged_replica_is_left_with_no_empty_collection),
         TEST(a_damaged_payload_is_refused_or_applied_without_harm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
