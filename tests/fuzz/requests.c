@@ -1,5 +1,5 @@
-/* The input is what a client sends. The first "<long>" in it, and the two bytes after that, stand for about
- * as many of the first byte as a line may have: the second says how many more or fewer. */
+/* The input is what a client sends. In a tiny one, the first "<long>", and the two bytes after that, stand
+ * for about as many of the first byte as a line may have: the second says how many more or fewer. */
 #include <assert.h>
 #include <sys/param.h>
 
@@ -8,7 +8,9 @@
 #include "tests/fuzz/input.h"
 #include "tests/fuzz/targets.h"
 
-enum { LONGEST_LINE_BYTES = 64 * 1024, SHORT_INPUT_BYTES = 256, USUAL_PIECES = 8 };
+#define LONG_MARK BYTES("<long>")
+
+enum { LONGEST_LINE_BYTES = 64 * 1024, TINY_INPUT_BYTES = 24, SHORT_INPUT_BYTES = 256, USUAL_PIECES = 8 };
 
 /* What a connection has made of its input. */
 struct outcome {
@@ -78,8 +80,9 @@ static void check_rewritten(const struct outcome *outcome) {
 
 static struct buffer expand(struct bytes input) {
     struct buffer expanded = {0};
-    buffer_append(&expanded, input_take_until(&input, BYTES("<long>")));
-    if (input.size > 0) {
+    if (input.size <= TINY_INPUT_BYTES &&
+        memmem(input.data, input.size, LONG_MARK.data, LONG_MARK.size) != NULL) {
+        buffer_append(&expanded, input_take_until(&input, LONG_MARK));
         struct {
             char byte;
             int8_t more;
@@ -87,8 +90,8 @@ static struct buffer expand(struct bytes input) {
         input_take(&input, &run, sizeof run);
         int size = LONGEST_LINE_BYTES + run.more;
         memset(buffer_extend(&expanded, (size_t)size), run.byte, (size_t)size);
-        buffer_append(&expanded, input);
     }
+    buffer_append(&expanded, input);
     return expanded;
 }
 
