@@ -6,7 +6,7 @@ import pytest
 
 from harness import LAPSE, Error, run, sync, wait_for
 from harness.data import contents
-from harness.group import begin, take_over
+from harness.group import await_members, begin, take_over
 from harness.tampering import tamper
 
 FAR_MS = 32503680000000
@@ -155,7 +155,7 @@ def test_lapse_verify_and_lapse_log_show_policies(pair):
     assert "db0 policy-put same jitter=5 default-ttl=60 feed=feed-a maxlen=7\n" in text
     tamper(pair.replica.folder, {b"feed-a": b"feed-b", b"name-a": b"name-b"})
     pair.replica.start()
-    pair.sync()
+    await_members(pair.primary, pair.replica)
     assert [line.split(": ")[1] for line in run(*verify).stdout.splitlines()[:-1]] == [
         'db 0 policy "name-a" is missing',
         'db 0 policy "name-b" is not on the primary',

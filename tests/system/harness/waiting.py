@@ -1,7 +1,7 @@
 import time
 
 # Only a failing test waits this long, so it can suit a sanitizer build on a busy machine.
-PATIENCE_S = 30
+PATIENCE_S = 60
 
 
 def wait_for(condition, what="the condition", timeout_s=PATIENCE_S, pause_s=0.01):
