@@ -10,7 +10,8 @@ MEGABYTE = 1 << 20
 
 
 def allocated_mb(node):
-    return metrics(node)["memory_allocated_bytes"] / MEGABYTE
+    """0 in a sanitizer's build, whose allocator does not say."""
+    return metrics(node).get("memory_allocated_bytes", 0) / MEGABYTE
 
 
 def resident_mb(node):
