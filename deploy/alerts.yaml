@@ -18,6 +18,12 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} holds about {{ $value | humanize }} keys past their deadlines"
 
+      - alert: LapseFeedDropping
+        expr: increase(lapse_expiry_feed_dropped_total[10m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Expiries on {{ $labels.instance }} are missing from their feed"
+
       - alert: LapseReplicaBehind
         expr: lapse_replication_lag_seconds > 5 and lapse_upstream_link_up == 1
         for: 1m

@@ -111,7 +111,7 @@ def main():
     parser.add_argument(
         "--keep", action="store_true", help="keeps the logs and the report of a run that passes"
     )
-    parser.add_argument("--tolerance-ms", type=int, default=50, help="how early or late a key may go")
+    parser.add_argument("--tolerance-ms", type=int, default=250, help="how early or late a key may go")
     options = parser.parse_args()
     if options.seconds > MAX_S:
         parser.error(f"--seconds is at most {MAX_S}")

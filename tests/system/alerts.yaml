@@ -32,6 +32,18 @@ tests:
           - exp_labels: {instance: late, severity: warning}
             exp_annotations: {summary: late holds about 20k keys past their deadlines}
 
+  - name: a feed has missed an expiry of late
+    interval: 1m
+    input_series:
+      - {series: 'lapse_expiry_feed_dropped_total{instance="now"}', values: 0x3 1x6}
+      - {series: 'lapse_expiry_feed_dropped_total{instance="long ago"}', values: 7x10}
+    alert_rule_test:
+      - alertname: LapseFeedDropping
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {instance: now, severity: critical}
+            exp_annotations: {summary: Expiries on now are missing from their feed}
+
   - name: a replica is behind, unlinked or on another clock
     interval: 1m
     input_series:
