@@ -25,7 +25,7 @@ static void command_getrange(struct call *call) {
     struct key key;
     if (argument_integer(call, 2, &first) && argument_integer(call, 3, &last) &&
         argument_key(call, VALUE_STRING, FIND_READ, &key))
-        reply_stored(call->reply, slice(string_or_empty(key.entry), first, last));
+        reply_bulk(call->reply, slice(string_or_empty(key.entry), first, last));
 }
 
 static void write_range(struct call *call, struct key *key, size_t offset, struct bytes value,

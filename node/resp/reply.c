@@ -6,7 +6,12 @@
 #include "node/base/integer.h"
 #include "node/base/score.h"
 
-enum { MAX_HEADER_BYTES = 1 + INTEGER_MAX_TEXT_BYTES + 2, SMALLEST_LOAN_BYTES = 8192 };
+enum {
+    MAX_HEADER_BYTES = 1 + INTEGER_MAX_TEXT_BYTES + 2,
+    SMALLEST_LOAN_BYTES = 8192,
+    /* A socket takes little more at once. Copying more is slow, and must count as the command's time. */
+    LARGEST_LOAN_BYTES = 4 << 20,
+};
 
 /* Returns room for size bytes, or NULL past the limit. */
 static char *reserve(struct reply *reply, size_t size) {
@@ -96,7 +101,8 @@ void reply_bulk(struct reply *reply, struct bytes bytes) {
 }
 
 void reply_stored(struct reply *reply, struct bytes bytes) {
-    if (bytes.size < SMALLEST_LOAN_BYTES || reply->loans == NULL || reply->loans->count == REPLY_MAX_LOANS) {
+    if (bytes.size < SMALLEST_LOAN_BYTES || bytes.size > LARGEST_LOAN_BYTES || reply->loans == NULL ||
+        reply->loans->count == REPLY_MAX_LOANS) {
         reply_bulk(reply, bytes);
         return;
     }

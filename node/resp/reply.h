@@ -34,7 +34,7 @@ PRINTF_LIKE(2) void reply_error(struct reply *reply, const char *format, ...);
 void reply_integer(struct reply *reply, int64_t value);
 void reply_double(struct reply *reply, double value); /* Not NaN. */
 void reply_bulk(struct reply *reply, struct bytes bytes);
-/* For a string that lies in the store, which it may borrow. No header may be put before it afterwards. */
+/* For a string that lies in the store, which a brief read may borrow. No header may be put before it. */
 void reply_stored(struct reply *reply, struct bytes bytes);
 void reply_text(struct reply *reply, const char *text); /* As a bulk string. */
 void reply_verbatim(struct reply *reply, struct bytes text);

@@ -64,8 +64,7 @@ void connection_schedule_in(struct connection *connection, uint64_t delay_ms);
 
 /* The start of its part in a turn: reads, if it has use for more input. */
 void connection_receive(struct connection *connection);
-/* Ends its reply's loans. What the socket takes at once goes straight from the store, and the rest is copied.
- */
+/* For a reply with loans. What the socket takes at once goes straight from the store; the rest is copied. */
 void connection_send_loans(struct connection *connection);
 /* The end: sends what the socket takes, then closes it, or schedules it if it has more to do. */
 void connection_settle(struct connection *connection);

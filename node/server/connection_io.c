@@ -168,8 +168,8 @@ static void send_with_loans(struct connection *connection, const struct reply *r
 
 void connection_send_loans(struct connection *connection) {
     struct reply *reply = &connection->client.reply;
-    if (UNLIKELY(reply->loans->count > 0) && connection->tls == NULL && connection->fate == STAYS_OPEN &&
-        !reply->overflowed && !connection->is_write_blocked &&
+    if (connection->tls == NULL && connection->fate == STAYS_OPEN && !reply->overflowed &&
+        !connection->is_write_blocked &&
         holds_sendable_bytes(connection) == connection_unsent_bytes(connection))
         send_with_loans(connection, reply);
     reply_repay(reply, connection->output_sent);
@@ -187,8 +187,10 @@ static bool is_finished(const struct connection *connection) {
 void connection_settle(struct connection *connection) {
     if (connection->fate != CLOSES_NOW) {
         send_replies(connection);
-        if (connection->fate != STAYS_OPEN)
+        if (connection->fate != STAYS_OPEN) {
             connection->input_done = connection->input.size;
+            connection->progress = (struct request_progress){0};
+        }
         reclaim_front(&connection->input, &connection->input_done);
         connection_check_memory(connection);
     }

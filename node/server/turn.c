@@ -188,11 +188,13 @@ static void run_part(struct turn *turn, const struct part *part) {
         client->reply.loans = &turn->loans;
     }
     bool has_run_all = run_requests(turn, part, &call);
-    if (turn->borrower != NULL)
-        connection_send_loans(connection);
-    turn->borrower = NULL;
-    turn->output_bytes += MAX(reply_mark(&client->reply), mark) - mark;
     meter_end_run(&turn->loop->meter, &call, false);
+    if (UNLIKELY(turn->loans.count > 0)) {
+        connection_send_loans(connection);
+        meter_lap(&turn->loop->meter); /* Or the next client's command would be charged for the sending. */
+    }
+    end_loans(turn);
+    turn->output_bytes += MAX(reply_mark(&client->reply), mark) - mark;
     if (!has_run_all) {
         parse_again_later(connection);
     } else if (part->last.status == REQUEST_MALFORMED && connection->fate == STAYS_OPEN) {

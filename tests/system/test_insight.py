@@ -55,6 +55,13 @@ def test_a_brief_command_that_is_slow_is_found_in_a_pipeline(start_node):
     assert node.call("LATENCY", "HISTORY", "fast-command") == []
 
 
+def test_reading_a_huge_value_is_slow_for_its_own_command(start_node):
+    node = start_node(slowlog_log_slower_than=1000)
+    node.call("SETRANGE", "k", 64 << 20, "x")
+    assert len(node.call("GET", "k")) > 64 << 20
+    assert [b"GET", b"k"] in [entry[3] for entry in node.call("SLOWLOG", "GET")]
+
+
 def test_a_monitor_sees_commands_in_order_without_secrets(node):
     monitor = node.connect()
     assert monitor.call("MONITOR") == "OK"
