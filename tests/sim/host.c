@@ -86,6 +86,20 @@ static void report(void *node, enum replication_severity severity, const char *m
     trace(node, "    %s", message);
 }
 
+static struct replication_settings settings_for(struct node *node, size_t ack_count) {
+    return (struct replication_settings){
+        .tls = (struct tls *)node, /* Only ever compared with NULL. */
+        .peer_name = "",
+        .user = "",
+        .password = "",
+        .announced_host = "",
+        .announced_port = NODE_PORT,
+        .policy = {.ack_count = ack_count, .ack_timeout_ms = 1000, .max_lag_s = 10},
+        .backlog_bytes = 1024,
+        .timeout_s = 60,
+    };
+}
+
 void host_start(struct node *node) {
     if (node->replication != NULL)
         return;
@@ -116,20 +130,16 @@ void host_start(struct node *node) {
         .wake = wake,
         .report = report,
     };
-    struct replication_settings settings = {
-        .tls = (struct tls *)node, /* Only ever compared with NULL. */
-        .peer_name = "",
-        .user = "",
-        .password = "",
-        .announced_host = "",
-        .announced_port = NODE_PORT,
-        .policy = {.ack_count = 1, .ack_timeout_ms = 1000, .max_lag_s = 10},
-        .backlog_bytes = 1024,
-        .timeout_s = 60,
-    };
+    struct replication_settings settings = settings_for(node, 1);
     node->replication = replication_create(NULL, &host, &settings);
     files_load(node);
     ledger_on_start(node);
+}
+
+void host_set_ack_count(struct node *node, size_t ack_count) {
+    world.running = node;
+    struct replication_settings settings = settings_for(node, ack_count);
+    replication_configure(node->replication, &settings);
 }
 
 void host_stop(struct node *node, enum ending ending) {

@@ -187,7 +187,8 @@ static void run_storm(void) {
     }
 }
 
-static void found_group(void) {
+void scenario_begin(uint64_t seed, bool is_traced) {
+    world_begin(seed, is_traced);
     struct node *founder = world.nodes;
     host_start(founder);
     ledger_begin(founder);
@@ -201,8 +202,7 @@ static void found_group(void) {
 }
 
 const char *scenario_run(uint64_t seed, bool is_traced) {
-    world_begin(seed, is_traced);
-    found_group();
+    scenario_begin(seed, is_traced);
     for (unsigned i = 0; i < EPISODES && world.failure[0] == '\0'; i++) {
         if (world.node_count > 2 && !one_in(3))
             run_single_failure();
@@ -210,6 +210,10 @@ const char *scenario_run(uint64_t seed, bool is_traced) {
             run_storm();
         operator_heal();
     }
+    return scenario_end();
+}
+
+const char *scenario_end(void) {
     world.is_traced = false;
     FOR_EACH_NODE(node) {
         host_stop(node, ENDS_BY_KILL);

@@ -5,8 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "tests/sim/host.h"
 #include "tests/sim/ledger.h"
+#include "tests/sim/operator.h"
 #include "tests/sim/sabotage.h"
 #include "tests/sim/scenario.h"
 #include "tests/unit/unit.h"
@@ -70,6 +73,47 @@ static void broken_clock_is_caught(void **state) {
     assert_caught(SABOTAGE_CLOCK, "time: key");
 }
 
+enum { WRITES_IN_A_ROW = 20, SPACING_US = 10 * MS };
+
+static struct node *begin_on_a_quick_network(size_t ack_count) {
+    scenario_begin(1, false);
+    world.longest_delay_us = 200;
+    world_run(SECOND);
+    struct node *primary = operator_find_primary();
+    host_set_ack_count(primary, ack_count);
+    return primary;
+}
+
+/* Makes each write as soon as the last is acknowledged, and returns the longest wait. */
+static uint64_t longest_acknowledgement_us(struct node *primary) {
+    uint64_t longest_us = 0;
+    for (int i = 0; i < WRITES_IN_A_ROW; i++) {
+        host_serve(primary);
+        uint64_t offset = replication_offset(primary->replication), written_us = world.now_us;
+        while (replication_count_acknowledged(primary->replication, offset) < world.node_count - 1) {
+            world_run(100);
+            assert_true(world.failure[0] == '\0' && world.now_us - written_us < SECOND);
+        }
+        longest_us = MAX(longest_us, world.now_us - written_us);
+    }
+    return longest_us;
+}
+
+static void acknowledgements_that_replies_await_are_prompt(void **state) {
+    (void)state;
+    assert_in_range(longest_acknowledgement_us(begin_on_a_quick_network(1)), 1, SPACING_US / 2);
+    assert_null(scenario_end());
+}
+
+static void unawaited_acknowledgements_are_spaced_out_until_a_client_waits(void **state) {
+    (void)state;
+    struct node *primary = begin_on_a_quick_network(0);
+    assert_in_range(longest_acknowledgement_us(primary), SPACING_US, 2 * SPACING_US);
+    replication_expect_waiting(primary->replication);
+    assert_in_range(longest_acknowledgement_us(primary), 1, SPACING_US / 2);
+    assert_null(scenario_end());
+}
+
 static void name_seed(int signal_number) {
     (void)signal_number;
     // NOLINTNEXTLINE(bugprone-signal-handler, cert-msc54-cpp, cert-sig30-c): abort() calls it directly.
@@ -82,6 +126,8 @@ int main(void) {
         cmocka_unit_test(broken_fencing_is_caught),
         cmocka_unit_test(broken_catch_up_is_caught),
         cmocka_unit_test(broken_clock_is_caught),
+        cmocka_unit_test(acknowledgements_that_replies_await_are_prompt),
+        cmocka_unit_test(unawaited_acknowledgements_are_spaced_out_until_a_client_waits),
     };
     signal(SIGABRT, name_seed);
     setlinebuf(stdout);
