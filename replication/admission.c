@@ -78,7 +78,6 @@ static bool is_ahead(const struct hello *hello, const struct admitter *self) {
 }
 
 static struct admission decide_as_replica(const struct admitter *self, const struct hello *hello) {
-    const struct history *history = self->history;
     if (chain_contains(&self->chain, hello->node_id))
         return answer(SYNC_REFUSE,
                       "the nodes would follow each other in a cycle, with no primary (hint: give one of "
@@ -95,7 +94,7 @@ static struct admission decide_as_replica(const struct admitter *self, const str
         return answer(SYNC_REFUSE,
                       "the node to follow is a replica whose own link is down (hint: its INFO says why)");
     /* A full sync would take the caller back in time, or end before the epoch that it is told of. */
-    if (is_ahead(hello, self) || self->log.end < history->epochs[history->epoch_count - 1].start_offset)
+    if (is_ahead(hello, self) || self->log.end < history_latest(self->history)->start_offset)
         return answer(SYNC_REFUSE, "the node to follow is a replica that has yet to catch up");
     return compare_logs(self, &hello->request);
 }

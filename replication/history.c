@@ -8,7 +8,7 @@ struct history history_begin(struct id history_id, struct id epoch_id) {
 }
 
 static struct epoch next_epoch(const struct history *history, struct id id, uint64_t start_offset) {
-    uint64_t latest = history->epochs[history->epoch_count - 1].number;
+    uint64_t latest = history_latest(history)->number;
     return (struct epoch){.number = latest + 1, .id = id, .start_offset = start_offset};
 }
 
@@ -16,7 +16,7 @@ void history_open_epoch(struct history *history, struct ballot ballot, struct id
                         uint64_t end_offset) {
     struct epoch epoch = next_epoch(history, epoch_id, end_offset);
     epoch.ballot = ballot;
-    while (history->epoch_count > 0 && history->epochs[history->epoch_count - 1].start_offset > end_offset)
+    while (history->epoch_count > 0 && history_latest(history)->start_offset > end_offset)
         history->epoch_count--;
     if (history->epoch_count == HISTORY_MAX_EPOCHS)
         memmove(history->epochs, history->epochs + 1, --history->epoch_count * sizeof epoch);

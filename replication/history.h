@@ -52,6 +52,10 @@ enum sync_verdict {
     SYNC_REFUSE,         /* It holds the data of another history. */
 };
 
+static inline const struct epoch *history_latest(const struct history *history) {
+    return &history->epochs[history->epoch_count - 1];
+}
+
 struct history history_begin(struct id history_id, struct id epoch_id);
 /* Opens an epoch at the end of our log. Epochs that the log never reached are forgotten. */
 void history_open_epoch(struct history *history, struct ballot ballot, struct id epoch_id,

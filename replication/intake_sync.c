@@ -7,15 +7,11 @@
 #include "replication/introduction.h"
 #include "replication/machine.h"
 
-static struct id latest_epoch_id(const struct history *history) {
-    return history->epochs[history->epoch_count - 1].id;
-}
-
 /* Locked, and before the primary's history becomes ours. */
 static void join_clock(struct intake *intake) {
     struct replication *replication = intake->replication;
     /* A clock never steps back, so one slow greeting would hide keys early for as long as it took. */
-    if (id_equals(latest_epoch_id(&replication->history), latest_epoch_id(&intake->history)) &&
+    if (id_equals(history_latest(&replication->history)->id, history_latest(&intake->history)->id) &&
         group_clock_outdoes(&replication->clock, intake->tightest, machine_steady_us())) {
         intake->tightest = replication->clock.anchor;
         return;
@@ -39,7 +35,7 @@ static void join_history(struct intake *intake) {
     replication->history = intake->history;
     replication->members = intake->members;
     if (!intake->is_fetch)
-        replication->promise = intake->history.epochs[intake->history.epoch_count - 1].ballot;
+        replication->promise = history_latest(&intake->history)->ballot;
     replication->upstream.phase = LINK_UP;
     replication->upstream.heard_us = link_heard_us(intake->link);
     intake->phase = APPLYING_LOG;
@@ -118,8 +114,7 @@ void intake_on_snapshot_slice(struct intake *intake, const struct frame *slice) 
 
 void intake_on_snapshot_end(struct intake *intake, const struct frame *end) {
     struct replication *replication = intake->replication;
-    if (intake->pending_bytes > 0 ||
-        end->offset < intake->history.epochs[intake->history.epoch_count - 1].start_offset) {
+    if (intake->pending_bytes > 0 || end->offset < history_latest(&intake->history)->start_offset) {
         link_reject(intake->link, end);
         return;
     }

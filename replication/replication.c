@@ -80,8 +80,7 @@ void replication_accept(struct replication *replication, int socket, struct tls_
 static void report_lead(struct replication *replication) {
     size_t unheard_count = takeover_count_unheard(&replication->takeover);
     report_notice(&replication->reporter, "now the primary, in epoch %" PRIu64 " from offset %" PRIu64,
-                  replication->promise.term,
-                  replication->history.epochs[replication->history.epoch_count - 1].start_offset);
+                  replication->promise.term, history_latest(&replication->history)->start_offset);
     if (unheard_count > 0)
         report_warning(&replication->reporter,
                        "%zu of the replicas did not answer in time; a write that only they hold will be set "

@@ -37,7 +37,7 @@ void restart_restore_role(struct replication *replication, const struct role *ro
 static void restore_group(struct replication *replication, const struct label *state,
                           const struct history *history) {
     const struct role *role = &state->role;
-    replication->promise = history->epochs[history->epoch_count - 1].ballot;
+    replication->promise = history_latest(history)->ballot;
     if (id_equals(state->lineage.history.id, history->id)) {
         if (ballot_compare(role->promise, replication->promise) > 0)
             replication->promise = role->promise;

@@ -24,7 +24,7 @@ static int64_t ms_since_or_never(uint64_t then_us) {
 }
 
 static void describe_epochs(const struct history *history, struct replication_status *status) {
-    const struct epoch *latest = &history->epochs[history->epoch_count - 1];
+    const struct epoch *latest = history_latest(history);
     bool has_previous = history->epoch_count > 1;
     write_id(status->epoch_id, latest->id);
     write_id(status->previous_epoch_id, has_previous ? latest[-1].id : (struct id){0});

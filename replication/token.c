@@ -24,7 +24,7 @@ struct token token_at(const struct history *history, uint64_t offset) {
 }
 
 static bool may_follow(const struct token *token, const struct history *history) {
-    const struct epoch *latest = &history->epochs[history->epoch_count - 1];
+    const struct epoch *latest = history_latest(history);
     if (memcmp(token->history_tag, history->id.bytes, sizeof token->history_tag) != 0)
         return false;
     return token->term != latest->ballot.term ? token->term > latest->ballot.term

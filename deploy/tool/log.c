@@ -79,8 +79,7 @@ static void print_summary(struct printer *printer, const struct reader *reader) 
     else
         printf("  %s from offset %" PRIu64 " to %" PRIu64, label->kind == FILE_TAIL ? "a tail" : "a segment",
                label->offset, reader_offset(reader));
-    printf(", in volume %" PRIu64 " and epoch %" PRIu64 "\n", label->volume,
-           history->epochs[history->epoch_count - 1].number);
+    printf(", in volume %" PRIu64 " and epoch %" PRIu64 "\n", label->volume, history_latest(history)->number);
 }
 
 /* Returns how it ended, and sets the problem unless that is READ_END. */

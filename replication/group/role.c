@@ -113,8 +113,7 @@ static bool find_old_primary(const struct replication *replication, struct old_p
         return false;
     /* A node that has only fenced us has not been a primary yet, and may hold confirmed writes as a replica.
      */
-    const struct history *history = &replication->history;
-    if (ballot_compare(history->epochs[history->epoch_count - 1].ballot, replication->promise) != 0)
+    if (ballot_compare(history_latest(&replication->history)->ballot, replication->promise) != 0)
         return false;
     *old_primary = (struct old_primary){*member, upstream->heard_us};
     /* Until a link has shown the chain, only a member is sure to have followed the primary itself. */

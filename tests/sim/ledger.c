@@ -204,7 +204,7 @@ static void begin_reign(const struct node *node, uint64_t time_us) {
 
 static void check_primary(const struct node *node, uint64_t time_us) {
     const struct history *history = &node->replication->history;
-    struct id epoch_id = history->epochs[history->epoch_count - 1].id;
+    struct id epoch_id = history_latest(history)->id;
     if (!id_equals(watch_of(node)->epoch_id, epoch_id))
         begin_reign(node, time_us);
     watch_of(node)->epoch_id = epoch_id;
@@ -222,7 +222,7 @@ static void check_replica(const struct node *node, uint64_t time_us) {
     const struct node *leader = ledger.leader.node;
     if (replication->upstream.phase != LINK_UP || !ledger_is_of_group(leader) ||
         !replication_is_primary(leader->replication) ||
-        !id_equals(history->epochs[history->epoch_count - 1].id, watch_of(leader)->epoch_id))
+        !id_equals(history_latest(history)->id, watch_of(leader)->epoch_id))
         return;
     if (time_us + MS < ledger.leader_time_us)
         world_fail("time: %s is %" PRIu64 " us behind its primary, and would serve expired keys", node->name,
