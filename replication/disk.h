@@ -51,7 +51,7 @@ struct disk_directive {
 struct disk_directive disk_directive(struct replication *replication);
 void disk_set_directive(struct replication *replication, const struct disk_directive *directive);
 
-/* On any thread, without the lock. host.progressed is called when any of these three changes. */
+/* On any thread, without the lock. host.progressed is called when a caller that waits on one may go on. */
 
 /* A reply to a write that ends at or before this offset may leave: the write is in the file, and synced if
  * the policy is always. UINT64_MAX while no log is kept. */

@@ -93,8 +93,7 @@ static void apply_batch(struct intake *intake) {
         spool_consume(attachments, size);
         intake->pending_bytes -= size;
         replication->host.progressed(replication->host.context);
-        if (!TAILQ_EMPTY(&replication->feeds) && !disk_keeps_log(replication->disk))
-            replication->host.wake(replication->host.context);
+        journal_wake_feeds(replication);
     }
     uint64_t offset = backlog_end(replication->backlog);
     if (problem != NULL)

@@ -6,6 +6,11 @@
 #include "replication/disk/hooks.h"
 #include "replication/wire.h"
 
+void journal_wake_feeds(struct replication *replication) {
+    if (!TAILQ_EMPTY(&replication->feeds) && !disk_keeps_log(replication->disk))
+        replication->host.wake(replication->host.context);
+}
+
 void journal_append(struct replication *replication, enum record_kind kind, struct payload payload) {
     struct record record = {kind, replication_now_us(replication), payload.data, payload.size};
     uint8_t header[RECORD_HEADER_BYTES];
@@ -13,8 +18,7 @@ void journal_append(struct replication *replication, enum record_kind kind, stru
     backlog_append(replication->backlog, header, payload.data);
     roll_on_append(&replication->roll, payload.size, backlog_end(replication->backlog));
     disk_on_append(replication->disk);
-    if (!TAILQ_EMPTY(&replication->feeds) && !disk_keeps_log(replication->disk))
-        replication->host.wake(replication->host.context);
+    journal_wake_feeds(replication);
 }
 
 void journal_append_members(struct replication *replication) {

@@ -8,3 +8,5 @@ void journal_append(struct replication *replication, enum record_kind kind, stru
 void journal_append_members(struct replication *replication);
 /* Applies a record that is about to be added to a replica's log. Returns what went wrong, or NULL. */
 const char *journal_apply(struct replication *replication, const struct record *record);
+/* After an append; the home loop needs no lock. With a log on disk, it leaves that to the writer. */
+void journal_wake_feeds(struct replication *replication);

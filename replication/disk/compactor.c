@@ -45,15 +45,12 @@ static void remove_earlier_volumes(const struct disk *disk, uint64_t volume) {
 
 /* The folder now begins with this snapshot, and the old segments go on from nothing. */
 static void begin_volume(struct disk *disk, const struct snapshot_file *snapshot) {
-    while (disk->is_writing)
-        pthread_cond_wait(&disk->progress, &disk->mutex);
+    disk_wait_for_writer(disk);
     disk->volume = snapshot->label.volume;
     if (!snapshot->is_durable || disk->tail.is_pending)
         return;
     disk->segments.size = 0;
-    if (disk->file >= 0)
-        spool_append(&disk->retired_files, &disk->file, sizeof disk->file);
-    disk->file = -1;
+    disk_replace_file(disk, -1);
     if (snapshot->term == disk->term && disk_awaits_volume(disk)) {
         disk->readable_offset = disk->written_offset = disk->synced_offset = snapshot->label.offset;
         disk->wanted_sync_offset = backlog_end(disk->replication->backlog);

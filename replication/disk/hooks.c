@@ -67,8 +67,7 @@ static void note_tail(struct disk *disk, const struct history *theirs) {
 void disk_on_adoption(struct disk *disk, const struct history *history, uint64_t offset) {
     lock_disk(disk);
     /* The intake has waited for the writer, so this is only for one that has just been switched on or off. */
-    while (disk->is_writing)
-        pthread_cond_wait(&disk->progress, &disk->mutex);
+    disk_wait_for_writer(disk);
     note_tail(disk, history);
     backlog_restart(disk->replication->backlog, offset);
     disk->adoptions++;

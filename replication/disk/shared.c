@@ -45,6 +45,12 @@ void disk_set_mode(struct disk *disk, enum log_mode mode) {
     pthread_cond_signal(&disk->compactor.work);
 }
 
+void disk_replace_file(struct disk *disk, int file) {
+    if (disk->file >= 0)
+        spool_append(&disk->retired_files, &disk->file, sizeof disk->file);
+    disk->file = file;
+}
+
 void disk_break_log(struct disk *disk, const struct problem *cause) {
     disk_report(disk, REPLICATION_WARNING, "%s; writes are refused until a new snapshot has replaced the log",
                 cause->text);
@@ -69,6 +75,11 @@ void disk_sleep(struct disk *disk, pthread_cond_t *condition, uint64_t duration_
     uint64_t end_us = (uint64_t)now.tv_nsec / 1000 + duration_us;
     struct timespec end = {now.tv_sec + (time_t)(end_us / 1000000), (long)(end_us % 1000000) * 1000};
     pthread_cond_timedwait(condition, &disk->mutex, &end);
+}
+
+void disk_wait_for_writer(struct disk *disk) {
+    while (disk->is_writing)
+        pthread_cond_wait(&disk->progress, &disk->mutex);
 }
 
 void disk_wait_for_sync(struct disk *disk, uint64_t offset) {

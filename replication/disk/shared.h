@@ -97,12 +97,16 @@ static inline void unlock_disk(struct disk *disk) {
 /* Brings what other threads read, and what the backlog keeps, into line with the fields. */
 void disk_publish(struct disk *disk);
 void disk_set_mode(struct disk *disk, enum log_mode mode);
+/* Takes over the last segment's descriptor, or -1. The syncer syncs and closes the one before. */
+void disk_replace_file(struct disk *disk, int file);
 /* Stops writing to files that cannot be trusted, and fails until a snapshot has replaced them. */
 void disk_break_log(struct disk *disk, const struct problem *cause);
 /* Records how an attempt went, and reports a change. */
 void disk_track_problem(struct disk *disk, struct problem *tracked, const struct problem *outcome);
 /* Waits to be signalled, at most so long. */
 void disk_sleep(struct disk *disk, pthread_cond_t *condition, uint64_t duration_us);
+/* Until the write that is under way, if any, has ended. */
+void disk_wait_for_writer(struct disk *disk);
 /* For a sync that has been asked for. It gives up if the log is not on, fails or stops. */
 void disk_wait_for_sync(struct disk *disk, uint64_t offset);
 /* Lets go of the mutex to tell the host and the links. */
@@ -114,6 +118,10 @@ static inline struct segment_id *disk_segments(const struct disk *disk) {
 
 static inline size_t disk_segment_count(const struct disk *disk) {
     return disk->segments.size / sizeof(struct segment_id);
+}
+
+static inline struct segment_id disk_last_segment(const struct disk *disk) {
+    return disk_segments(disk)[disk_segment_count(disk) - 1];
 }
 
 static inline bool disk_awaits_volume(const struct disk *disk) {

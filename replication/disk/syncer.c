@@ -28,7 +28,7 @@ static bool sync_files(const struct disk *disk, const struct spool *retired, int
 /* After a failure the kernel may have dropped the pages and would call a second try a success. */
 static void sync_log(struct syncer *syncer) {
     struct disk *disk = syncer->disk;
-    struct segment_id last = disk_segments(disk)[disk_segment_count(disk) - 1];
+    struct segment_id last = disk_last_segment(disk);
     struct spool retired = disk->retired_files;
     uint64_t term = disk->term;
     uint64_t offset = disk->written_offset;

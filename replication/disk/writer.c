@@ -17,10 +17,6 @@ static uint64_t segment_bytes(const struct disk *disk) {
     return MIN(MAX(kept_bytes / 2, MIN_SEGMENT_BYTES), MAX_SEGMENT_BYTES);
 }
 
-static struct segment_id last_segment(const struct disk *disk) {
-    return disk_segments(disk)[disk_segment_count(disk) - 1];
-}
-
 /* A write must not outlive the role that it was made in, so a new role is saved first. */
 static bool has_work(const struct disk *disk) {
     return disk->mode == LOG_ON && disk->saved_role_version == disk->role_version &&
@@ -28,10 +24,8 @@ static bool has_work(const struct disk *disk) {
 }
 
 static void install_segment(struct disk *disk, struct segment_id id, int file) {
-    if (disk->file >= 0)
-        spool_append(&disk->retired_files, &disk->file, sizeof disk->file);
-    disk->file = file;
-    if (disk_segment_count(disk) == 0 || last_segment(disk).offset != id.offset)
+    disk_replace_file(disk, file);
+    if (disk_segment_count(disk) == 0 || disk_last_segment(disk).offset != id.offset)
         spool_append(&disk->segments, &id, sizeof id);
     disk->has_new_segment = true;
     pthread_cond_signal(&disk->syncer.work);
@@ -74,7 +68,7 @@ static bool take_back(int file, uint64_t size) {
 
 static void append_records(struct disk *disk, struct problem *problem) {
     struct backlog *backlog = disk->replication->backlog;
-    struct segment_id segment = last_segment(disk);
+    struct segment_id segment = disk_last_segment(disk);
     uint64_t term = disk->term;
     uint64_t start = disk->written_offset;
     uint64_t end = backlog_end(backlog);
