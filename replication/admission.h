@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replication/frame.h"
+#include "replication/status.h"
 
 /* What the answer depends on. */
 struct admitter {

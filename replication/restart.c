@@ -1,6 +1,5 @@
 #include "replication/restart.h"
 
-#include <stdio.h>
 #include <sys/param.h>
 
 #include "replication/group/role.h"
@@ -10,8 +9,7 @@ struct role restart_role_to_save(const struct replication *replication) {
     struct role role = {
         .node_id = replication->node_id, .promise = replication->promise, .members = replication->members};
     if (replication->standing == STANDS_AS_REPLICA) {
-        snprintf(role.primary_host, sizeof role.primary_host, "%s", upstream->address.host);
-        role.primary_port = upstream->address.port;
+        role.primary = upstream->address;
         role.accepts_any_history = upstream->accepts_any_history;
         role.accepted_history_id = upstream->accepted_history_id;
     }
@@ -20,14 +18,14 @@ struct role restart_role_to_save(const struct replication *replication) {
 
 void restart_restore_role(struct replication *replication, const struct role *role, bool is_copy) {
     struct upstream *upstream = &replication->upstream;
-    bool is_replica = role->primary_host[0] != '\0';
+    bool is_replica = role->primary.host[0] != '\0';
     if (!is_copy)
         replication->node_id = role->node_id;
-    struct address primary = address_of(role->primary_host, role->primary_port);
+
     bool was_given_another =
-        !replication_is_primary(replication) && !address_equals(&upstream->address, &primary);
+        !replication_is_primary(replication) && !address_equals(&upstream->address, &role->primary);
     if (is_replica && !was_given_another) {
-        replication_follow(replication, role->primary_host, role->primary_port);
+        replication_follow(replication, role->primary.host, role->primary.port);
         upstream->accepts_any_history = role->accepts_any_history;
         upstream->accepted_history_id = role->accepted_history_id;
     }

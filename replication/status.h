@@ -6,10 +6,11 @@
 #include <stdint.h>
 
 #include "replication/group/confirmation.h"
+#include "replication/group/members.h"
 
 struct replication;
 
-enum { STATUS_ID_BYTES = 41, STATUS_HOST_BYTES = 256, STATUS_PROBLEM_BYTES = 512, MAX_MEMBERS = 32 };
+enum { STATUS_ID_BYTES = 41, STATUS_HOST_BYTES = HOST_BYTES, STATUS_PROBLEM_BYTES = 512 };
 
 enum link_phase { LINK_WAITING, LINK_CONNECTING, LINK_SYNCING, LINK_UP };
 

@@ -57,13 +57,13 @@ static const char *print_record(struct printer *printer, const struct reader *re
 }
 
 static void print_role(struct printer *printer, const struct role *role) {
-    if (role->primary_host[0] == '\0') {
+    if (role->primary.host[0] == '\0') {
         puts("  the state of a primary");
         return;
     }
     buffer_printf(&printer->text, "  the state of a replica of ");
-    words_quote(&printer->text, (struct bytes){role->primary_host, strlen(role->primary_host)});
-    buffer_printf(&printer->text, ":%u\n", role->primary_port);
+    words_quote(&printer->text, bytes_from_text(role->primary.host));
+    buffer_printf(&printer->text, ":%u\n", role->primary.port);
     print_text(printer);
 }
 

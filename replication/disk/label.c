@@ -32,8 +32,8 @@ static Wire__Role describe_role(const struct role *role, Wire__Ballot *promise,
     Wire__Role message = WIRE__ROLE__INIT;
     message.node_id = wire_lend(role->node_id.bytes, ID_BYTES);
     message.folder_inode = role->folder_inode;
-    message.primary_host = (char *)role->primary_host;
-    message.primary_port = role->primary_port;
+    message.primary_host = (char *)role->primary.host;
+    message.primary_port = role->primary.port;
     message.accepts_any_history = role->accepts_any_history;
     message.accepted_history_id = wire_lend(role->accepted_history_id.bytes, ID_BYTES);
     message.promise = wire_lend_ballot(&role->promise, promise);
@@ -82,16 +82,13 @@ static bool take_lineage(const Wire__Lineage *message, struct lineage *lineage) 
 
 static bool take_role(const Wire__Role *message, struct role *role) {
     role->folder_inode = message->folder_inode;
-    role->primary_port = (uint16_t)message->primary_port;
-    struct address primary;
     role->accepts_any_history = message->accepts_any_history;
-    return wire_take_address(message->primary_host, message->primary_port, &primary) &&
+    return wire_take_address(message->primary_host, message->primary_port, &role->primary) &&
            wire_take_id(message->node_id, &role->node_id) &&
            wire_take_id(message->accepted_history_id, &role->accepted_history_id) &&
            wire_take_ballot(message->promise, &role->promise) &&
            wire_take_members(message->members, &role->members) &&
-           take_text(message->directive, role->directive.text, sizeof role->directive.text) &&
-           take_text(message->primary_host, role->primary_host, sizeof role->primary_host);
+           take_text(message->directive, role->directive.text, sizeof role->directive.text);
 }
 
 static bool take_label(const Wire__Label *message, bool is_first, struct label *label) {

@@ -7,7 +7,6 @@
 #include "replication/history.h"
 #include "replication/record.h"
 #include "replication/spool.h"
-#include "replication/status.h"
 
 #define FILE_MAGIC "\x89lapse\r\n"
 
@@ -24,8 +23,7 @@ struct lineage {
 struct role {
     struct id node_id;
     uint64_t folder_inode;
-    char primary_host[STATUS_HOST_BYTES];
-    uint16_t primary_port;
+    struct address primary; /* Its host is empty on a primary. */
     bool accepts_any_history;
     struct id accepted_history_id;
     struct ballot promise;

@@ -32,14 +32,14 @@ static uint64_t inode_of(const struct folder *folder) {
 
 static bool restore_role(struct disk *disk, const struct role *role, struct problem *problem) {
     struct replication *replication = disk->replication;
-    bool is_replica = role->primary_host[0] != '\0';
+    bool is_replica = role->primary.host[0] != '\0';
     if (is_replica && replication->tls == NULL)
         return problem_set(
             problem,
             "%s belongs to a replica of %s:%u, which needs certificates (hint: set tls-cert-file, "
             "tls-key-file and tls-ca-cert-file, or remove the file \"" STATE_NAME
             "\" there to start as a primary)",
-            disk->folder.path, role->primary_host, role->primary_port);
+            disk->folder.path, role->primary.host, role->primary.port);
     lock_host(replication);
     disk->role.directive = role->directive;
     restart_restore_role(replication, role, role->folder_inode != disk->role.folder_inode);

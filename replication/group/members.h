@@ -1,13 +1,16 @@
 /* A group's nodes: its primary, and the replicas that have caught up once. No I/O. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "replication/id.h"
-#include "replication/status.h"
+
+enum { HOST_BYTES = 256, MAX_MEMBERS = 32 };
 
 struct address {
-    char host[STATUS_HOST_BYTES];
+    char host[HOST_BYTES];
     uint16_t port;
 };
 

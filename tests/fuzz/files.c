@@ -24,7 +24,7 @@ struct file {
 };
 
 static void check_label(const struct label *label) {
-    assert(strpbrk(label->role.primary_host, " \r\n") == NULL); /* It goes into INFO. */
+    assert(strpbrk(label->role.primary.host, " \r\n") == NULL); /* It goes into INFO. */
     struct spool first = {0}, second = {0};
     label_encode(label, &first);
     struct record record = record_read(first.data);
