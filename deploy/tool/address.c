@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "deploy/tool/complain.h"
 #include "node/base/integer.h"
 
 static bool is_host(struct bytes host) {
@@ -25,7 +26,7 @@ bool address_make(struct address *address, struct bytes host, struct bytes port)
     return true;
 }
 
-bool address_parse(struct address *address, const char *text) {
+static bool parse(struct address *address, const char *text) {
     const char *colon = strrchr(text, ':');
     if (colon == NULL)
         return false;
@@ -33,6 +34,10 @@ bool address_parse(struct address *address, const char *text) {
     if (host.size >= 2 && text[0] == '[' && colon[-1] == ']')
         host = (struct bytes){text + 1, host.size - 2};
     return address_make(address, host, bytes_from_text(colon + 1));
+}
+
+bool address_take_argument(struct address *address, const char *text) {
+    return parse(address, text) || complain("\"%s\" is not HOST:PORT", text);
 }
 
 bool address_equal(const struct address *a, const struct address *b) {

@@ -11,6 +11,6 @@ struct address {
 };
 
 bool address_make(struct address *address, struct bytes host, struct bytes port);
-/* Reads HOST:PORT or [IPV6]:PORT. */
-bool address_parse(struct address *address, const char *text);
+/* Reads HOST:PORT or [IPV6]:PORT, or complains. */
+bool address_take_argument(struct address *address, const char *text);
 bool address_equal(const struct address *a, const struct address *b);

@@ -8,12 +8,14 @@
 
 #include "deploy/tool/change_text.h"
 #include "deploy/tool/complain.h"
+#include "deploy/tool/option.h"
 #include "deploy/tool/subcommand.h"
 #include "node/base/words.h"
 #include "replication/disk/recovery.h"
 #include "replication/wire.h"
 
 struct printer {
+    const char *path;
     bool is_quiet;
     struct buffer text;
 };
@@ -169,25 +171,24 @@ static bool show_folder(struct printer *printer, const char *path) {
     return is_sound;
 }
 
-static bool parse_arguments(int argc, char **argv, struct printer *printer, const char **path) {
-    for (int i = 1; i < argc; i++) {
-        if (strcmp(argv[i], "--quiet") == 0)
-            printer->is_quiet = true;
-        else if (argv[i][0] == '-')
-            return complain("unknown option \"%s\"", argv[i]);
-        else if (*path != NULL)
-            return complain("name only one folder or file");
-        else
-            *path = argv[i];
-    }
+static bool take_option(void *context, int letter, const char *argument) {
+    struct printer *printer = context;
+    if (letter == 'q')
+        return printer->is_quiet = true;
+    if (letter != NOT_AN_OPTION)
+        return option_refuse(letter, argument);
+    if (printer->path != NULL)
+        return complain("name only one folder or file");
+    printer->path = optarg;
     return true;
 }
 
 static int run(int argc, char **argv) {
+    static const struct option known[] = {{"quiet", no_argument, NULL, 'q'}, {0}};
     struct printer printer = {0};
-    const char *path = NULL;
-    if (!parse_arguments(argc, argv, &printer, &path))
+    if (!option_take_all(argc, argv, known, take_option, &printer))
         return EXIT_USAGE;
+    const char *path = printer.path;
     if (path == NULL) {
         complain("name a folder or a file");
         return EXIT_USAGE;

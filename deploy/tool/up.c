@@ -1,6 +1,5 @@
 /* lapse up: a group on this machine, with nothing to configure. */
 #include <errno.h>
-#include <getopt.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -18,7 +17,8 @@ struct options {
     const char *folder;
 };
 
-static bool take_option(struct options *options, int letter, const char *argument) {
+static bool take_option(void *context, int letter, const char *argument) {
+    struct options *options = context;
     switch (letter) {
     case 'p':
         return option_number("--port", optarg, 1, MAX_PORT, &options->port);
@@ -37,11 +37,8 @@ static bool parse_options(struct options *options, int argc, char **argv) {
                                           {"replicas", required_argument, NULL, 'r'},
                                           {"dir", required_argument, NULL, 'd'},
                                           {0}};
-    while (optind < argc) {
-        const char *argument = argv[optind];
-        if (!take_option(options, getopt_long(argc, argv, "+:", known, NULL), argument))
-            return false;
-    }
+    if (!option_take_all(argc, argv, known, take_option, options))
+        return false;
     return options->port + options->replica_count <= MAX_PORT ||
            complain("the last replica would need port %d, but ports end at %d; choose a lower --port",
                     options->port + options->replica_count, MAX_PORT);

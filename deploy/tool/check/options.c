@@ -6,16 +6,16 @@
 #include "deploy/tool/complain.h"
 #include "deploy/tool/option.h"
 
-enum { MAX_PREFIX_BYTES = 64, NOT_AN_OPTION = 1 };
+enum { MAX_PREFIX_BYTES = 64 };
 
 static bool add_address(struct check_options *options, const char *text) {
     if (options->address_count == MAX_NODES)
         return complain("a check takes at most %d addresses", MAX_NODES);
-    return address_parse(&options->addresses[options->address_count++], text) ||
-           complain("\"%s\" is not HOST:PORT", text);
+    return address_take_argument(&options->addresses[options->address_count++], text);
 }
 
-static bool take_option(struct check_options *options, int letter, const char *argument) {
+static bool take_option(void *context, int letter, const char *argument) {
+    struct check_options *options = context;
     switch (letter) {
     case NOT_AN_OPTION:
         return add_address(options, optarg);
@@ -74,11 +74,8 @@ bool check_options_parse(struct check_options *options, int argc, char **argv) {
                                       .patience_seconds = 10,
                                       .prefix = "lapse-check:",
                                       .sentinel_access.password = getenv("LAPSE_SENTINEL_PASSWORD")};
-    while (optind < argc) {
-        const char *argument = argv[optind];
-        if (!take_option(options, getopt_long(argc, argv, "-:", known, NULL), argument))
-            return false;
-    }
+    if (!option_take_all(argc, argv, known, take_option, options))
+        return false;
     if (options->address_count == 0)
         return complain("name a %s, as HOST:PORT", options->sentinel_name != NULL ? "Sentinel" : "node");
     if (!access_prepare(&options->access))

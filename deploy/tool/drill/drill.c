@@ -1,5 +1,4 @@
 /* lapse drill: plays faults on a stack of containers while a checker watches. */
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,7 +9,7 @@
 #include "deploy/tool/report_file.h"
 #include "deploy/tool/subcommand.h"
 
-enum { NOT_AN_OPTION = 1, CALM_MS = 2000 };
+enum { CALM_MS = 2000 };
 
 struct drill {
     const struct scenario *chosen[SCENARIO_COUNT];
@@ -35,7 +34,8 @@ static bool choose(struct drill *drill, const char *name) {
     return complain("there is no scenario \"%s\"; lapse drill --help lists them", name);
 }
 
-static bool take_option(struct drill *drill, int letter, const char *argument) {
+static bool take_option(void *context, int letter, const char *argument) {
+    struct drill *drill = context;
     switch (letter) {
     case NOT_AN_OPTION:
         return choose(drill, optarg);
@@ -62,11 +62,8 @@ static bool parse_options(struct drill *drill, int argc, char **argv) {
                                           {"report", required_argument, NULL, 'r'},
                                           {"file", required_argument, NULL, 'f'},
                                           {0}};
-    while (optind < argc) {
-        const char *argument = argv[optind];
-        if (!take_option(drill, getopt_long(argc, argv, "-:", known, NULL), argument))
-            return false;
-    }
+    if (!option_take_all(argc, argv, known, take_option, drill))
+        return false;
     if (drill->chosen_count == 0)
         for (size_t i = 0; i < SCENARIO_COUNT; i++)
             choose(drill, scenarios[i].name);

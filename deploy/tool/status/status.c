@@ -9,8 +9,6 @@
 #include "deploy/tool/subcommand.h"
 #include "node/base/memory.h"
 
-enum { NOT_AN_OPTION = 1 };
-
 struct status {
     struct access access;
     struct survey survey;
@@ -21,12 +19,13 @@ struct status {
 
 static bool take_address(struct survey *survey, const char *text) {
     struct address address;
-    if (!address_parse(&address, text))
-        return complain("\"%s\" is not HOST:PORT", text);
+    if (!address_take_argument(&address, text))
+        return false;
     return survey_add(survey, &address) || complain("at most %d nodes are shown", SURVEY_MAX_PROBES);
 }
 
-static bool take_option(struct status *status, int letter, const char *argument) {
+static bool take_option(void *context, int letter, const char *argument) {
+    struct status *status = context;
     switch (letter) {
     case NOT_AN_OPTION:
         return take_address(&status->survey, optarg);
@@ -56,11 +55,8 @@ static bool parse(struct status *status, int argc, char **argv) {
     status->interval_ms = 1000;
     status->horizon_minutes = 60;
     status->survey = (struct survey){.access = &status->access, .timeout_ms = 1000};
-    while (optind < argc) {
-        const char *argument = argv[optind];
-        if (!take_option(status, getopt_long(argc, argv, "-:", known, NULL), argument))
-            return false;
-    }
+    if (!option_take_all(argc, argv, known, take_option, status))
+        return false;
     return (status->survey.count > 0 || complain("name any node of the group, as HOST:PORT")) &&
            access_prepare(&status->access);
 }
@@ -133,7 +129,7 @@ static int run(int argc, char **argv) {
 const struct subcommand status_subcommand = {
     .name = "status",
     .arguments = "HOST:PORT [HOST:PORT...] [OPTION...]",
-    .summary = "Shows a whole group on one screen, with its coming expiries and its troubles.",
+    .summary = "Show a whole group on one screen, with its coming expiries and its troubles.",
     .details = "Given one node, it finds the others. Given several, it asks only those.\n"
                "Exits with 0 if all is well, 1 if it has warnings, and 2 if no node answered.\n\n"
                "  --watch                   look again and again, until Ctrl-C\n"

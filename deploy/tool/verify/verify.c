@@ -8,27 +8,32 @@
 #include "deploy/tool/verify/comparison.h"
 #include "node/base/memory.h"
 
-enum { NOT_AN_OPTION = 1, DEFAULT_PATIENCE_SECONDS = 30 };
+enum { DEFAULT_PATIENCE_SECONDS = 30 };
 
-static bool take_option(struct panel *panel, struct access *access, int letter, const char *argument) {
+struct verification {
+    struct panel panel;
+    struct access access;
+};
+
+static bool take_option(void *context, int letter, const char *argument) {
+    struct verification *verification = context;
     struct address address;
-    if (letter == 'a')
-        return option_number("--patience", optarg, 1, 3600, &panel->patience_seconds);
-    if (letter != NOT_AN_OPTION)
-        return access_take_option(access, letter, optarg) || option_refuse(letter, argument);
-    return address_parse(&address, optarg) ? panel_add(panel, &address)
-                                           : complain("\"%s\" is not HOST:PORT", optarg);
+    switch (letter) {
+    case NOT_AN_OPTION:
+        return address_take_argument(&address, optarg) && panel_add(&verification->panel, &address);
+    case 'a':
+        return option_number("--patience", optarg, 1, 3600, &verification->panel.patience_seconds);
+    default:
+        return access_take_option(&verification->access, letter, optarg) || option_refuse(letter, argument);
+    }
 }
 
-static bool parse(struct panel *panel, struct access *access, int argc, char **argv) {
+static bool parse(struct verification *verification, int argc, char **argv) {
     static const struct option known[] = {{"patience", required_argument, NULL, 'a'}, ACCESS_OPTIONS, {0}};
-    panel->patience_seconds = DEFAULT_PATIENCE_SECONDS;
-    while (optind < argc) {
-        const char *argument = argv[optind];
-        if (!take_option(panel, access, getopt_long(argc, argv, "-:", known, NULL), argument))
-            return false;
-    }
-    return (panel->count > 0 || complain("name the primary, as HOST:PORT")) && access_prepare(access);
+    verification->panel.patience_seconds = DEFAULT_PATIENCE_SECONDS;
+    return option_take_all(argc, argv, known, take_option, verification) &&
+           (verification->panel.count > 0 || complain("name the primary, as HOST:PORT")) &&
+           access_prepare(&verification->access);
 }
 
 static void print_difference(const struct panel *panel, const struct difference *difference) {
@@ -69,25 +74,25 @@ static int give_verdict(const struct panel *panel, const struct comparison *comp
 
 static int run(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN);
-    struct panel *panel = memory_allocate_zeroed(sizeof *panel);
-    struct access access = {0};
-    int status = parse(panel, &access, argc, argv) ? COULD_NOT_RUN : EXIT_USAGE;
-    if (status != EXIT_USAGE && panel_open(panel, &access)) {
+    struct verification *verification = memory_allocate_zeroed(sizeof *verification);
+    struct panel *panel = &verification->panel;
+    int status = parse(verification, argc, argv) ? COULD_NOT_RUN : EXIT_USAGE;
+    if (status != EXIT_USAGE && panel_open(panel, &verification->access)) {
         struct comparison comparison = {0};
         bool has_finished = comparison_run(&comparison, panel);
         status = give_verdict(panel, &comparison, has_finished);
         comparison_release(&comparison);
     }
     panel_close(panel);
-    free(panel);
-    access_release(&access);
+    access_release(&verification->access);
+    free(verification);
     return status;
 }
 
 const struct subcommand verify_subcommand = {
     .name = "verify",
     .arguments = "PRIMARY:PORT [REPLICA:PORT...] [OPTION...]",
-    .summary = "Compares the data of a primary and its replicas, and names the keys that differ.",
+    .summary = "Compare the data of a primary and its replicas, and name the keys that differ.",
     .details =
         "It changes no key and pauses no write. Without a list of replicas, it asks the primary for them.\n"
         "Exits with 0 if they are equal, 1 if they differ, and 2 if it could not tell.\n\n"
