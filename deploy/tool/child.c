@@ -11,11 +11,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <hiredis/hiredis.h>
-
 #include "deploy/tool/complain.h"
+#include "deploy/tool/connection.h"
+#include "deploy/tool/info.h"
 
-enum { PROBE_TIMEOUT_US = 500 * 1000, SHOWN_LOG_BYTES = 2048, PORT_TEXT_BYTES = sizeof "65535" };
+enum { PROBE_TIMEOUT_MS = 500, SHOWN_LOG_BYTES = 2048, PORT_TEXT_BYTES = sizeof "65535" };
 
 bool child_has_run(const struct path *group_folder, int port) {
     DIR *listing = opendir(path_format("%s/%d", group_folder->text, port).text);
@@ -76,31 +76,26 @@ bool child_start(struct child *child, const struct child_plan *plan) {
     return pid > 0;
 }
 
-static enum child_state read_info(struct child *child, const char *info) {
+static enum child_state read_info(struct child *child, struct bytes info) {
     /* If the port was busy, it is some other server that answers. */
-    char own_id[64];
-    snprintf(own_id, sizeof own_id, "\nprocess_id:%d\r", child->pid);
-    if (strstr(info, own_id) == NULL)
+    if (info_integer(info_field(info, "process_id"), -1) != child->pid)
         return CHILD_SILENT;
-    if (strstr(info, "\nloading:1\r") != NULL)
+    if (info_integer(info_field(info, "loading"), 0) == 1)
         return CHILD_LOADING;
-    static const char port_field[] = "\nmaster_port:";
-    const char *port = strstr(info, port_field);
-    child->primary_port = port != NULL ? (int)strtol(port + strlen(port_field), NULL, 10) : child->port;
-    const char *sign = port == NULL ? "\ntakeover_in_progress:0\r" : "\nmaster_link_status:up\r";
-    return strstr(info, sign) != NULL ? CHILD_READY : CHILD_LOADED;
+    child->primary_port = (int)info_integer(info_field(info, "master_port"), child->port);
+    bool has_taken_over = info_integer(info_field(info, "takeover_in_progress"), 1) == 0;
+    return (info_is_primary(info) ? has_taken_over : info_is_linked(info)) ? CHILD_READY : CHILD_LOADED;
 }
 
 enum child_state child_probe(struct child *child) {
-    struct timeval timeout = {.tv_usec = PROBE_TIMEOUT_US};
-    redisContext *connection = redisConnectWithTimeout("127.0.0.1", child->port, timeout);
-    redisReply *info = NULL;
-    if (connection != NULL && connection->err == 0 && redisSetTimeout(connection, timeout) == REDIS_OK)
-        info = redisCommand(connection, "INFO");
-    enum child_state state =
-        info != NULL && info->type == REDIS_REPLY_STRING ? read_info(child, info->str) : CHILD_SILENT;
-    freeReplyObject(info);
-    redisFree(connection);
+    struct address address = {.host = "127.0.0.1"};
+    snprintf(address.port, sizeof address.port, "%d", child->port);
+    struct connection connection = {0};
+    const redisReply *info = connection_open(&connection, &address, &(struct access){0}, PROBE_TIMEOUT_MS)
+                                 ? connection_ask_info(&connection)
+                                 : NULL;
+    enum child_state state = info != NULL ? read_info(child, reply_bytes(info)) : CHILD_SILENT;
+    connection_close(&connection);
     return state;
 }
 

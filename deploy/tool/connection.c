@@ -237,6 +237,11 @@ const redisReply *connection_expect(struct connection *connection, int type) {
     return connection->is_open ? reply : NULL;
 }
 
+const redisReply *connection_ask_info(struct connection *connection) {
+    connection_queue(connection, "INFO");
+    return connection_expect(connection, REDIS_REPLY_STRING);
+}
+
 struct bytes reply_bytes(const redisReply *reply) {
     return reply->str != NULL ? (struct bytes){reply->str, reply->len} : BYTES("");
 }
@@ -244,4 +249,11 @@ struct bytes reply_bytes(const redisReply *reply) {
 const redisReply *reply_element(const redisReply *reply, size_t index) {
     static const redisReply nil = {.type = REDIS_REPLY_NIL};
     return index < reply->elements ? reply->element[index] : &nil;
+}
+
+const redisReply *reply_value(const redisReply *reply, const char *name) {
+    size_t index = 0;
+    while (index < reply->elements && !bytes_is_word(reply_bytes(reply->element[index]), name))
+        index += 2;
+    return reply_element(reply, index + 1);
 }

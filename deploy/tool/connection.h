@@ -44,8 +44,12 @@ const redisReply *connection_poll(struct connection *connection, int wait_ms);
 const redisReply *connection_receive(struct connection *connection);
 /* Likewise, and so does a reply of another REDIS_REPLY_ type. */
 const redisReply *connection_expect(struct connection *connection, int type);
+/* Sends INFO, and expects its text. */
+const redisReply *connection_ask_info(struct connection *connection);
 
 /* Empty unless the reply is a string, a status or an error. */
 struct bytes reply_bytes(const redisReply *reply);
 /* Of an array. Gives a nil reply for an element that is not there. */
 const redisReply *reply_element(const redisReply *reply, size_t index);
+/* Of an array of names and values. Gives a nil reply for a name that is not there. */
+const redisReply *reply_value(const redisReply *reply, const char *name);

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "deploy/tool/child.h"
+#include "deploy/tool/clock.h"
 #include "deploy/tool/complain.h"
 #include "node/base/memory.h"
 
@@ -18,12 +19,6 @@ struct group {
     sigset_t awaited_signals;
     bool is_asked_to_stop, has_failed;
 };
-
-static time_t steady_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec;
-}
 
 /* Signals are taken only in pause_for_signal(), so that no step is ever cut short. */
 static void hold_signals(struct group *group) {
@@ -57,15 +52,15 @@ static void fail_with_log(struct group *group, const struct child *node) {
 
 /* A node may take as long as it needs to load its data. */
 static void await_state(struct group *group, struct child *node, enum child_state goal) {
-    time_t deadline = steady_seconds() + START_PATIENCE_SECONDS;
+    int64_t deadline_us = monotonic_us() + START_PATIENCE_SECONDS * US_PER_SECOND;
     for (enum child_state state; should_go_on(group) && (state = child_probe(node)) < goal;) {
         if (state == CHILD_LOADING)
-            deadline = steady_seconds() + START_PATIENCE_SECONDS;
+            deadline_us = monotonic_us() + START_PATIENCE_SECONDS * US_PER_SECOND;
         pause_briefly(group);
         if (child_reap(node)) {
             child_report_end(node, "while starting");
             fail_with_log(group, node);
-        } else if (steady_seconds() > deadline) {
+        } else if (monotonic_us() > deadline_us) {
             complain("the node on port %d is not ready after %d seconds; its log is %s", node->port,
                      START_PATIENCE_SECONDS, node->log.text);
             fail_with_log(group, node);
@@ -135,9 +130,9 @@ static void stop(struct group *group, struct child *node) {
     /* It may have been suspended. Sent second, this could undo the stop that LeakSanitizer awaits. */
     child_signal(node, SIGCONT);
     child_signal(node, SIGTERM);
-    time_t deadline = steady_seconds() + STOP_PATIENCE_SECONDS;
+    int64_t deadline_us = monotonic_us() + STOP_PATIENCE_SECONDS * US_PER_SECOND;
     while (!child_reap(node)) {
-        if (steady_seconds() > deadline)
+        if (monotonic_us() > deadline_us)
             child_signal(node, SIGKILL);
         pause_briefly(group);
     }

@@ -38,6 +38,14 @@ int64_t info_integer(struct bytes value, int64_t otherwise) {
     return integer_parse(value, &number) ? number : otherwise;
 }
 
+bool info_is_primary(struct bytes info) {
+    return bytes_is_word(info_field(info, "role"), "master");
+}
+
+bool info_is_linked(struct bytes info) {
+    return bytes_is_word(info_field(info, "master_link_status"), "up");
+}
+
 bool info_address(struct bytes field, struct address *address) {
     return address_make(address, info_part(field, "ip"), info_part(field, "port"));
 }

@@ -13,6 +13,10 @@ struct bytes info_nth(struct bytes info, const char *stem, int index);
 /* What a field or a part holds, or otherwise if that is no integer. */
 int64_t info_integer(struct bytes value, int64_t otherwise);
 
+bool info_is_primary(struct bytes info);
+/* Whether it is a replica whose link is up. */
+bool info_is_linked(struct bytes info);
+
 /* These return false if there is no usable address. */
 
 /* The node that a field such as "slave0" names. */

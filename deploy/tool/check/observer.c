@@ -30,9 +30,9 @@ static void name_software(struct run *run, int node, struct bytes info) {
 }
 
 static enum role role_in(struct bytes info) {
-    if (bytes_is_word(info_field(info, "role"), "master"))
+    if (info_is_primary(info))
         return ROLE_PRIMARY;
-    return bytes_is_word(info_field(info, "master_link_status"), "up") ? ROLE_REPLICA : ROLE_UNLINKED_REPLICA;
+    return info_is_linked(info) ? ROLE_REPLICA : ROLE_UNLINKED_REPLICA;
 }
 
 static void set_role(struct run *run, int index, enum role role, int64_t since_us) {
@@ -64,8 +64,7 @@ static void ask_role(struct observer *observer) {
     struct run *run = observer->run;
     struct connection *connection = &observer->connection;
     bool is_new = !connection->is_open && run_connect(run, connection, observer->node);
-    connection_queue(connection, "INFO");
-    const redisReply *info = connection_expect(connection, REDIS_REPLY_STRING);
+    const redisReply *info = connection_ask_info(connection);
     run_lock(run);
     contact_note(&run->nodes[observer->node].contact, connection);
     /* Silence takes a while to notice, so it counts from the last answer. */

@@ -8,13 +8,8 @@ enum { ASK_PERIOD_MS = 50 };
 static bool ask_epoch(struct connection *connection, const char *group, int64_t *epoch) {
     connection_queue(connection, "SENTINEL MASTER %s", group);
     const redisReply *fields = connection_expect(connection, REDIS_REPLY_ARRAY);
-    if (fields == NULL)
-        return false;
-    for (size_t i = 0; i < fields->elements; i += 2)
-        if (bytes_is_word(reply_bytes(fields->element[i]), "config-epoch") &&
-            integer_parse(reply_bytes(reply_element(fields, i + 1)), epoch))
-            return true;
-    return connection_fail(connection, "SENTINEL MASTER gave no config-epoch");
+    return fields != NULL && (integer_parse(reply_bytes(reply_value(fields, "config-epoch")), epoch) ||
+                              connection_fail(connection, "SENTINEL MASTER gave no config-epoch"));
 }
 
 /* During a failover this names the promoted node sooner than SENTINEL MASTER does. */

@@ -41,9 +41,9 @@ static bool plays_its_role(struct question *question, int node) {
     const struct container *nodes = question->stack->nodes;
     struct bytes info = ask(question, &nodes[node], STACK_NODE_PORT, "replication");
     if (node == question->primary)
-        return bytes_is_word(info_field(info, "role"), "master");
+        return info_is_primary(info);
     return bytes_is_word(info_field(info, "master_host"), nodes[question->primary].ip) &&
-           bytes_is_word(info_field(info, "master_link_status"), "up");
+           info_is_linked(info);
 }
 
 static bool is_whole(struct question *question) {

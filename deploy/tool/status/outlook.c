@@ -6,13 +6,6 @@
 enum { MAX_TRIES = 2 };
 enum { AVALANCHE_MIN_KEYS = 1000, AVALANCHE_MIN_RATIO = 5 };
 
-static const redisReply *value_of(const redisReply *map, const char *name) {
-    size_t index = 0;
-    while (index < map->elements && !bytes_is_word(reply_bytes(reply_element(map, index)), name))
-        index += 2;
-    return reply_element(map, index + 1);
-}
-
 /* Bounded so that the sum of all the slots is still an integer's size. */
 static double amount_in(const redisReply *reply) {
     return fmin(fmax((double)reply->integer, 0), 0x1p50);
@@ -32,10 +25,10 @@ static void ask(struct outlook *outlook, const struct tree_node *node) {
         return;
     }
     outlook->source = node;
-    outlook->is_exact = value_of(reply, "exact")->integer == 1;
+    outlook->is_exact = reply_value(reply, "exact")->integer == 1;
     outlook->covered_share =
-        amount_in(value_of(reply, "covered")) / fmax(amount_in(value_of(reply, "keys")), 1);
-    const redisReply *rows = value_of(reply, "due");
+        amount_in(reply_value(reply, "covered")) / fmax(amount_in(reply_value(reply, "keys")), 1);
+    const redisReply *rows = reply_value(reply, "due");
     for (int i = 0; i < slot_count(outlook); i++) {
         const redisReply *row = reply_element(rows, (size_t)i);
         outlook->slots[i] =

@@ -35,9 +35,9 @@ static void copy_field(char *text, size_t room, struct bytes info, const char *n
 static enum node_state state_in(struct bytes info) {
     if (count_of(info, "loading"))
         return NODE_LOADING;
-    if (bytes_is_word(info_field(info, "role"), "master"))
+    if (info_is_primary(info))
         return count_of(info, "takeover_in_progress") ? NODE_TAKING_OVER : NODE_PRIMARY;
-    if (bytes_is_word(info_field(info, "master_link_status"), "up"))
+    if (info_is_linked(info))
         return NODE_REPLICA;
     return count_of(info, "master_sync_in_progress") ? NODE_SYNCING : NODE_UNLINKED;
 }
@@ -103,17 +103,12 @@ static void read_info(struct reading *reading, struct bytes info) {
     count_keys(reading, info);
 }
 
-static const redisReply *ask_info(struct connection *connection) {
-    connection_queue(connection, "INFO");
-    return connection_expect(connection, REDIS_REPLY_STRING);
-}
-
 struct reading reading_take(struct connection *connection, const struct address *address,
                             const struct access *access, int timeout_ms) {
     /* A node closes its clients' connections in a failover, which does not make it unreachable. */
-    const redisReply *reply = connection->is_open ? ask_info(connection) : NULL;
+    const redisReply *reply = connection->is_open ? connection_ask_info(connection) : NULL;
     if (reply == NULL && connection_open(connection, address, access, timeout_ms))
-        reply = ask_info(connection);
+        reply = connection_ask_info(connection);
 
     struct reading reading = {.peer = connection->peer};
     if (reply != NULL && info_field(reply_bytes(reply), "lapse_version").size == 0)

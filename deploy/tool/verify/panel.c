@@ -46,14 +46,13 @@ static bool greet(struct panel *panel, struct panelist *node, const struct acces
                   bool finds_replicas) {
     if (!connection_open(&node->connection, &node->address, access, panel->patience_seconds * 1000))
         return blame(node);
-    connection_queue(&node->connection, "INFO");
-    const redisReply *reply = connection_expect(&node->connection, REDIS_REPLY_STRING);
+    const redisReply *reply = connection_ask_info(&node->connection);
     if (reply == NULL)
         return blame(node);
     struct bytes info = reply_bytes(reply);
     if (info_field(info, "lapse_version").size == 0)
         return complain("%s is not a lapse node", node->address.text);
-    bool is_primary = bytes_equal(info_field(info, "role"), BYTES("master"));
+    bool is_primary = info_is_primary(info);
     if (is_primary != (node == panel->nodes))
         return complain("%s is a %s (hint: name the primary first, and then only replicas)",
                         node->address.text, is_primary ? "primary" : "replica");
