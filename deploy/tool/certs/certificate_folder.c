@@ -1,4 +1,4 @@
-#include "deploy/tool/certificate_folder.h"
+#include "deploy/tool/certs/certificate_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 
-#include "deploy/tool/certificate.h"
+#include "deploy/tool/certs/certificate.h"
 #include "deploy/tool/complain.h"
 
 enum part { PART_KEY, PART_CERTIFICATE, PART_COUNT };

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "deploy/tool/change_text.h"
 #include "deploy/tool/complain.h"
+#include "deploy/tool/log/change_text.h"
 #include "deploy/tool/option.h"
 #include "deploy/tool/subcommand.h"
 #include "node/base/words.h"

@@ -1,13 +1,13 @@
-#include "deploy/tool/group.h"
+#include "deploy/tool/up/group.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <time.h>
 
-#include "deploy/tool/child.h"
 #include "deploy/tool/clock.h"
 #include "deploy/tool/complain.h"
+#include "deploy/tool/up/child.h"
 #include "node/base/memory.h"
 
 enum { START_PATIENCE_SECONDS = 30, STOP_PATIENCE_SECONDS = 30, POLL_NS = 10 * 1000 * 1000 };

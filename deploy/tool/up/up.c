@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "deploy/tool/address.h"
-#include "deploy/tool/certificate_folder.h"
+#include "deploy/tool/certs/certificate_folder.h"
 #include "deploy/tool/complain.h"
-#include "deploy/tool/group.h"
 #include "deploy/tool/option.h"
 #include "deploy/tool/subcommand.h"
+#include "deploy/tool/up/group.h"
 
 enum { MAX_REPLICAS = 64 };
 

@@ -1,4 +1,4 @@
-#include "deploy/tool/certificate.h"
+#include "deploy/tool/certs/certificate.h"
 
 #include <arpa/inet.h>
 #include <assert.h>

@@ -1,8 +1,8 @@
 /* lapse certs: the certificates that a group needs. */
 #include <stdlib.h>
 
-#include "deploy/tool/certificate.h"
-#include "deploy/tool/certificate_folder.h"
+#include "deploy/tool/certs/certificate.h"
+#include "deploy/tool/certs/certificate_folder.h"
 #include "deploy/tool/complain.h"
 #include "deploy/tool/subcommand.h"
 

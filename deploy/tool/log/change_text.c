@@ -1,4 +1,4 @@
-#include "deploy/tool/change_text.h"
+#include "deploy/tool/log/change_text.h"
 
 #include <assert.h>
 #include <inttypes.h>

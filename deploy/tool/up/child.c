@@ -1,4 +1,4 @@
-#include "deploy/tool/child.h"
+#include "deploy/tool/up/child.h"
 
 #include <dirent.h>
 #include <errno.h>
