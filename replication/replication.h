@@ -143,5 +143,5 @@ uint64_t replication_offset(const struct replication *replication);
 uint64_t replication_now_us(const struct replication *replication);
 /* How many replicas have acknowledged the log up to the offset. */
 size_t replication_count_acknowledged(struct replication *replication, uint64_t offset);
-/* A client waits for replicas, so they are to acknowledge at once from now on. */
+/* A client waits for replicas, so they are to acknowledge at once until the next replication_configure(). */
 void replication_expect_waiting(struct replication *replication);

@@ -59,9 +59,8 @@ static const char *protocol_fault(int reason) {
         return "the other end rejected our certificate: it comes from an unknown "
                "authority " SAME_AUTHORITY_HINT;
     case SSL_R_SSLV3_ALERT_CERTIFICATE_EXPIRED:
-        return "the other end rejected our certificate: it has expired (hint: renew tls-cert-file, or "
-               "correct "
-               "the other machine's date)";
+        return "the other end rejected our certificate: it has expired (hint: renew tls-cert-file, "
+               "or correct the other machine's date)";
     case SSL_R_SSLV3_ALERT_UNSUPPORTED_CERTIFICATE:
         return "the other end rejected our certificate: it is not valid for this use " BOTH_USES_HINT;
     case SSL_R_SSLV3_ALERT_BAD_CERTIFICATE:

@@ -29,9 +29,8 @@ static void judge_writes(struct buffer *warnings, const struct tree_node *primar
              "is taking over, and takes no writes until it has heard the others.");
     else if (strcmp(reading->confirmation, "failing") == 0)
         warn(warnings, "writes_refused", primary,
-             "refuses writes, as too few replicas confirm them. Bring one back, or give up those that are "
-             "gone "
-             "with LAPSE.FORGET.");
+             "refuses writes, as too few replicas confirm them. Bring one back, or give up those "
+             "that are gone with LAPSE.FORGET.");
     else if (strcmp(reading->confirmation, "alone") == 0)
         warn(warnings, "writes_unconfirmed", primary,
              "is going on alone: no replica confirms its writes, so a failover would lose them.");

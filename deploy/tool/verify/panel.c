@@ -117,9 +117,8 @@ static enum outcome await(const struct panel *panel, struct panelist *node, bool
         if (bytes_is_word(state, "ready") && !is_token_out)
             return GOES_ON;
         if (!bytes_is_word(state, is_token_out ? "scanning" : "copying") && monotonic_us() > end_us) {
-            complain("%s did not get to the same place in the log in %d s: it lags, is cut off, or follows "
-                     "another "
-                     "primary (hint: see INFO replication, or raise --patience)",
+            complain("%s did not get to the same place in the log in %d s: it lags, is cut off, or "
+                     "follows another primary (hint: see INFO replication, or raise --patience)",
                      node->address.text, panel->patience_seconds);
             return FAILED;
         }

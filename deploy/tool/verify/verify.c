@@ -96,7 +96,6 @@ const struct subcommand verify_subcommand = {
     .details =
         "It changes no key and pauses no write. Without a list of replicas, it asks the primary for them.\n"
         "Exits with 0 if they are equal, 1 if they differ, and 2 if it could not tell.\n\n"
-        "  --patience SECONDS        how long to wait for a reply, or for a replica that lags "
-        "(30)\n" ACCESS_HELP,
+        "  --patience SECONDS        how long to wait for a reply, or a replica that lags (30)\n" ACCESS_HELP,
     .run = run,
 };
