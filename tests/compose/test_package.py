@@ -159,15 +159,14 @@ def test_the_services_restrictions_allow_all_that_a_node_does(booted):
         systemctl daemon-reload
         systemctl start lapse
         cd /etc/lapse/certs
-        lapse-server --dir /root --port 7000 --replicaof localhost 6379 --daemonize yes \\
+        lapse-server --dir /root --port 7000 --tls-port 7001 --replicaof localhost 6379 --daemonize yes \\
             --tls-cert-file node.crt --tls-key-file node.key --tls-ca-cert-file ca.crt
     """)
     script = "return redis.call([[SET]], KEYS[1], cjson.encode(bit.bor(1, 2)))"
     assert booted.call(f'EVAL "{script}" 1 key') == ["+OK"]
     wait_for(lambda: booted.call("GET key", 7000) == ["$1", "3"])
-    booted.run(
-        "cd /etc/lapse/certs; lapse verify localhost:6380 --cacert ca.crt --cert client.crt --key client.key"
-    )
+    tls = "--cacert ca.crt --cert client.crt --key client.key"
+    booted.run(f"cd /etc/lapse/certs; lapse verify localhost:6380 localhost:7001 {tls}")
     for command in ("SAVE", "CONFIG SET maxclients 12000", "CONFIG REWRITE"):
         assert booted.call(command) == ["+OK"]
 
