@@ -11,7 +11,7 @@ build_packages=(gcc libc6-dev make cmake ninja-build pkg-config protobuf-c-compi
                 libevent-dev libssl-dev libxxhash-dev libjemalloc-dev libhiredis-dev
                 liblua5.1-0-dev lua-cjson-dev lua-bitop-dev liblzf-dev)
 # redis-tools holds the real Redis that tests compare with. Unlike redis-server, it starts no service.
-test_packages=(libcmocka-dev python3-venv redis-tools openssl iproute2 groff-base)
+test_packages=(libcmocka-dev python3-venv redis-tools openssl iproute2 groff-base tzdata)
 
 say() {
     printf '==> %s\n' "$*" >&2

@@ -18,7 +18,7 @@ echo force-unsafe-io >"$1/etc/dpkg/dpkg.cfg.d/unsafe-io"
 echo 'Acquire::Languages "none";' >"$1/etc/apt/apt.conf.d/no-languages"
 cd "$1"
 tar --create --file "$2.new" --exclude=./var/cache/apt/*.bin --exclude=*.deb \
-    --exclude=./var/lib/apt/lists/*_* --exclude=./usr/share/{doc,locale,zoneinfo} .
+    --exclude=./var/lib/apt/lists/*_* --exclude=./usr/share/{doc,locale} .
 mv "$2.new" "$2"
 rm -rf --one-file-system "$1"
 """
