@@ -191,3 +191,7 @@ bool glob_matches(struct bytes pattern, struct bytes text) {
 bool glob_matches_any_case(struct bytes pattern, struct bytes text) {
     return matches(pattern, text, true);
 }
+
+bool glob_selects(struct bytes pattern, struct bytes name) {
+    return bytes_equal(pattern, BYTES("*")) || glob_matches(pattern, name);
+}

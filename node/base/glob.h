@@ -10,3 +10,5 @@ enum { GLOB_MAX_PATTERN_BYTES = 1024 };
  * bytes between two stars. As in Redis, only the empty pattern matches the empty text. */
 bool glob_matches(struct bytes pattern, struct bytes text);
 bool glob_matches_any_case(struct bytes pattern, struct bytes text);
+/* As KEYS and MATCH judge it: a lone star selects everything, even the empty name. */
+bool glob_selects(struct bytes pattern, struct bytes name);

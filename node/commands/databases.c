@@ -1,6 +1,7 @@
 /* Commands on a database as a whole. */
 #include <limits.h>
 
+#include "node/base/glob.h"
 #include "node/base/integer.h"
 #include "node/commands/arguments.h"
 #include "node/commands/families.h"
@@ -15,7 +16,7 @@ struct listing {
 
 static void list_key(void *context, const struct entry *entry) {
     struct listing *listing = context;
-    if (pattern_selects(listing->pattern, entry_key(entry))) {
+    if (glob_selects(listing->pattern, entry_key(entry))) {
         reply_bulk(listing->reply, entry_key(entry));
         listing->count++;
     }
@@ -38,7 +39,7 @@ static void scan_key(void *context, const struct entry *entry) {
     struct scan *scan = context;
     bool is_omitted = entry_has_deadline(entry) ? scan->omits_timed : scan->omits_untimed;
     if (!is_omitted && (!scan->has_type || bytes_is_word(scan->type, entry_type_name(entry))) &&
-        pattern_selects(scan->pattern, entry_key(entry)))
+        glob_selects(scan->pattern, entry_key(entry)))
         scan_add(scan, entry_key(entry));
 }
 

@@ -1,4 +1,5 @@
 /* Commands that count, list, scan or draw the fields of a hash. */
+#include "node/base/glob.h"
 #include "node/commands/arguments.h"
 #include "node/commands/draws.h"
 #include "node/commands/families.h"
@@ -59,7 +60,7 @@ static void command_hgetall(struct call *call) {
 
 static bool add_if_selected(void *context, const struct field *field) {
     struct scan *scan = context;
-    if (pattern_selects(scan->pattern, field->name.text)) {
+    if (glob_selects(scan->pattern, field->name.text)) {
         scan_add(scan, field->name.text);
         if (!scan->omits_values)
             scan_add(scan, field->value.text);

@@ -1,6 +1,5 @@
 #include "node/commands/scan.h"
 
-#include "node/base/glob.h"
 #include "node/base/integer.h"
 #include "node/commands/arguments.h"
 
@@ -112,8 +111,4 @@ void scan_finish(struct scan *scan, uint32_t next_cursor, struct reply *reply) {
     for (size_t at = 0; at < scan->found.size;)
         reply_bulk(reply, buffer_next_sized(&scan->found, &at));
     buffer_release(&scan->found);
-}
-
-bool pattern_selects(struct bytes pattern, struct bytes name) {
-    return bytes_equal(pattern, BYTES("*")) || glob_matches(pattern, name);
 }

@@ -31,6 +31,3 @@ bool scan_begin_in(struct call *call, enum value_type type, struct scan *scan, c
 void scan_add(struct scan *scan, struct bytes element);
 /* Replies with the next cursor and the elements, and releases the scan. */
 void scan_finish(struct scan *scan, uint32_t next_cursor, struct reply *reply);
-
-/* As KEYS and MATCH judge it: a lone star selects everything, even the empty name. */
-bool pattern_selects(struct bytes pattern, struct bytes name);

@@ -1,5 +1,6 @@
 /* Commands on the members of a set. An absent key reads as an empty one. */
 #include "node/commands/sets.h"
+#include "node/base/glob.h"
 
 #include "node/commands/arguments.h"
 #include "node/commands/draws.h"
@@ -169,7 +170,7 @@ static void command_srandmember(struct call *call) {
 
 static bool scan_member(void *context, const struct field *field) {
     struct scan *scan = context;
-    if (pattern_selects(scan->pattern, field->name.text))
+    if (glob_selects(scan->pattern, field->name.text))
         scan_add(scan, field->name.text);
     return true;
 }

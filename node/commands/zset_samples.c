@@ -1,4 +1,5 @@
 /* Commands that give some members of a sorted set, in no useful order. */
+#include "node/base/glob.h"
 #include "node/base/memory.h"
 #include "node/base/score.h"
 #include "node/commands/arguments.h"
@@ -85,7 +86,7 @@ static void command_zrandmember(struct call *call) {
 
 static bool add_if_selected(void *context, struct bytes member, double score) {
     struct scan *scan = context;
-    if (pattern_selects(scan->pattern, member)) {
+    if (glob_selects(scan->pattern, member)) {
         char room[SCORE_MAX_TEXT_BYTES];
         scan_add(scan, member);
         if (!scan->omits_values)

@@ -46,7 +46,7 @@ const struct policy *policies_find(const struct policies *policies, struct bytes
 
 const struct policy *policies_match(const struct policies *policies, struct bytes name) {
     for (size_t i = 0; i < policies_count(policies); i++)
-        if (glob_matches(policies_at(policies, i)->pattern, name))
+        if (glob_selects(policies_at(policies, i)->pattern, name))
             return policies_at(policies, i);
     return NULL;
 }

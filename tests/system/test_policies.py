@@ -91,6 +91,12 @@ def test_the_narrowest_pattern_wins_whatever_the_order_of_setting(node):
         node.pipeline([("LAPSE.POLICY", "DEL", pattern) for pattern in winners])
 
 
+def test_a_lone_star_takes_the_empty_name_as_it_does_in_keys(node):
+    put(node, "*", "DEFAULT-TTL", 3600)
+    node.call("SET", "", "v")
+    assert (node.call("KEYS", "*"), hours_left(node, "")) == ([b""], 1)
+
+
 def test_a_policy_without_options_exempts_its_keys(node):
     put(node, "*", "DEFAULT-TTL", 3600, "JITTER", 10)
     put(node, "lock:*")
