@@ -321,7 +321,8 @@ static void serve_key(struct blocking *blocking, struct ready_key ready) {
 }
 
 void blocking_serve(struct blocking *blocking, uint64_t now_ms) {
-    while (UNLIKELY(blocking->ready.size > 0) &&
+    /* A stand-in would show a reader half of a script. */
+    while (UNLIKELY(blocking->ready.size > 0) && !blocking->server->is_standing_in &&
            (blocking->has_news || server_may_expire(blocking->server))) {
         struct buffer ready = blocking->ready;
         blocking->ready = (struct buffer){0};

@@ -3,6 +3,7 @@
 import pytest
 
 from harness import Error
+from harness.group import begin
 from harness.waiting import wait_for
 
 FOREVER = "while true do end"
@@ -45,6 +46,15 @@ def test_a_client_that_shares_a_turn_with_the_script_can_kill_it(start_node):
     assert "PONG" in {str(before.read()), str(after.read())}
     assert before.call("SCRIPT", "KILL") == "OK"
     assert "killed by user" in str(runner.read())
+
+
+def test_a_blocked_reader_never_sees_half_of_a_slow_script(start_node):
+    node = start_node(busy_reply_threshold=1)
+    reader = begin(node, "XREAD", "BLOCK", 0, "STREAMS", "stream", 0)
+    add = "redis.call('XADD', 'stream', '*', 'f', 1)"
+    start_runaway(node, "EVAL", f"{add} for i = 1, 2e7 do end {add}", 0)
+    node.call("PING")
+    assert len(reader.read()[0][1]) == 2
 
 
 def test_a_script_cannot_catch_its_kill(start_node):
