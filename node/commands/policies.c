@@ -41,6 +41,16 @@ static bool read_option(struct call *call, size_t index, struct policy *policy) 
     return false;
 }
 
+/* A stream that is made ahead of its policy may have got a default TTL, which would end it unread. */
+static bool adopt_feed(struct call *call, struct bytes name) {
+    struct key feed = keyspace_find(call->keyspace, name, FIND_TO_WRITE);
+    if (!check_type(call, feed.entry, VALUE_STREAM))
+        return false;
+    if (feed.entry != NULL && entry_has_deadline(feed.entry))
+        keyspace_set_deadline(call->keyspace, &feed, DEADLINE_NONE);
+    return true;
+}
+
 static void command_set(struct call *call) {
     struct policy policy = {.feed = BYTES("")};
     if (!read_name(call, 2, "pattern", &policy.pattern))
@@ -53,8 +63,7 @@ static void command_set(struct call *call) {
         reply_error(call->reply, "ERR a database has at most %d policies", MAX_POLICIES);
         return;
     }
-    if (policy.feed.size > 0 &&
-        !check_type(call, keyspace_find(call->keyspace, policy.feed, FIND_TO_WRITE).entry, VALUE_STREAM))
+    if (policy.feed.size > 0 && !adopt_feed(call, policy.feed))
         return;
     policing_put(call->keyspace, &policy);
     reply_ok(call->reply);

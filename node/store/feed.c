@@ -72,6 +72,11 @@ static bool append_values(struct store *store, const struct entry *entry, uint64
 
 void feed_post(struct store *store, const struct key *key, uint64_t now_ms) {
     const struct policy *policy = feeding_policy(store, key);
+    const struct policy *as_feed = policy != NULL || key->entry->type == VALUE_STREAM
+                                       ? policies_find_feed(store_policies(store, key->db), key->name)
+                                       : NULL;
+    if (as_feed != NULL)
+        policy = as_feed;
     if (policy == NULL)
         return;
     struct posting posting = {
@@ -80,8 +85,8 @@ void feed_post(struct store *store, const struct key *key, uint64_t now_ms) {
     size_t start = postings->size;
     buffer_extend(postings, sizeof posting);
     buffer_append(postings, policy->feed);
-    if (policies_find_feed(store_policies(store, key->db), key->name) != NULL)
-        posting.refusal = "missed the expiry of a key that is itself a feed (hint: give a feed no TTL)";
+    if (as_feed != NULL)
+        posting.refusal = "has itself expired, with all that it held (hint: give a feed no TTL)";
     else if (key->name.size > FEED_MAX_BYTES)
         posting.refusal = "missed the expiry of a key whose name is over 1 MB";
     else
@@ -104,8 +109,8 @@ static void complain(const struct store *store, unsigned db, struct bytes feed, 
         observer->feed_failed(observer->context, db, feed, complaint);
 }
 
-static void drop(struct store *store, unsigned db, struct bytes feed, const char *complaint) {
-    store_statistics(store)->feed_dropped++;
+static void drop(struct store *store, unsigned db, struct bytes feed, size_t count, const char *complaint) {
+    store_statistics(store)->feed_dropped += count;
     complain(store, db, feed, complaint);
 }
 
@@ -117,11 +122,33 @@ static void change_feed(struct store *store, struct key *feed, struct change cha
     store_apply(store, &change, feed, now_ms);
 }
 
+/* Of the items up to the last, those that some group has yet to be given. */
+static size_t count_unread(const struct stream *stream, struct stream_id last) {
+    struct stream_id read = last;
+    for (size_t i = 0; i < stream_group_count(stream); i++)
+        if (stream_id_is_before(stream_group_at(stream, i)->last_id, read))
+            read = stream_group_at(stream, i)->last_id;
+    if (!stream_id_is_before(read, last))
+        return 0;
+    stream_id_increment(&read);
+    struct stream_iterator iterator;
+    stream_iterate(&iterator, stream, read, last, false);
+    size_t count = 0;
+    for (struct stream_item item; stream_next(&iterator, &item);)
+        count++;
+    return count;
+}
+
 static void trim(struct store *store, struct key *feed, size_t max_length, uint64_t now_ms) {
+    const struct stream *stream = stream_of(feed->entry);
     struct stream_id last;
-    if (stream_measure_trim(stream_of(feed->entry), &(struct stream_trim){.max_length = max_length}, &last) >
-        0)
-        change_feed(store, feed, change_at_id(CHANGE_STREAM_TRIM, last), CAUSE_XTRIM, now_ms);
+    if (stream_measure_trim(stream, &(struct stream_trim){.max_length = max_length}, &last) == 0)
+        return;
+    size_t unread_count = count_unread(stream, last);
+    if (unread_count > 0)
+        drop(store, feed->db, feed->name, unread_count,
+             "was trimmed of entries that a group had not read (hint: raise MAXLEN, or add consumers)");
+    change_feed(store, feed, change_at_id(CHANGE_STREAM_TRIM, last), CAUSE_XTRIM, now_ms);
 }
 
 /* Returns why it could not, or NULL. */
@@ -148,7 +175,7 @@ static void deliver(struct store *store, const struct posting *posting, struct b
     const char *refusal =
         posting->refusal != NULL ? posting->refusal : append_item(store, &feed, item, now_ms);
     if (refusal != NULL) {
-        drop(store, posting->db, name, refusal);
+        drop(store, posting->db, name, 1, refusal);
         return;
     }
     store_statistics(store)->feed_entries++;
@@ -177,10 +204,14 @@ void feed_deliver(struct store *store, uint64_t now_ms) {
     }
 }
 
+static bool would_expire(const struct entry *entry) {
+    return entry_has_deadline(entry) || (entry->has_timed_fields && hash_latest_ms(entry) != DEADLINE_NONE);
+}
+
 void feed_note_eviction(struct store *store, const struct key *key) {
     const struct policy *policy = feeding_policy(store, key);
-    if (policy != NULL && entry_earliest_ms(key->entry) != DEADLINE_NONE)
-        drop(store, key->db, policy->feed,
+    if (policy != NULL && would_expire(key->entry))
+        drop(store, key->db, policy->feed, 1,
              "will miss an expiry, since the key was evicted first (hint: raise maxmemory, or set "
              "maxmemory-policy noeviction)");
 }

@@ -12,7 +12,7 @@
 /* A larger value is left out of its item, and a key with a longer name gets none. */
 enum { FEED_MAX_BYTES = 1 << 20 };
 
-/* For a key that is about to expire. Does nothing unless its policy has a feed. */
+/* For a key that is about to expire. Does nothing unless its policy has a feed, or it is one. */
 void feed_post(struct store *store, const struct key *key, uint64_t now_ms);
 /* How much waits to be delivered. It also serves as a mark. */
 size_t feed_posted_bytes(struct store *store);

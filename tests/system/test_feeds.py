@@ -188,6 +188,21 @@ def test_maxlen_keeps_the_newest_and_ids_go_on_from_the_last(pair):
     assert node.call("XRANGE", "out", "-", "+")[-1][0] == b"%d-5" % FAR_MS
 
 
+def test_maxlen_counts_the_entries_that_it_takes_from_a_group_unread(node):
+    def expire(count):
+        node.pipeline([("SET", "job", 1, "PXAT", 1)] * count)
+        return counts(node)[1]
+
+    govern(node, "MAXLEN", 10)
+    assert expire(20) == 0
+    for group, read_count in (("ahead", 10), ("behind", 3)):
+        node.call("XGROUP", "CREATE", "out", group, 0)
+        node.call("XREADGROUP", "GROUP", group, "c", "COUNT", read_count, "STREAMS", "out", ">")
+    assert [expire(2), "had not read" in node.log()] == [0, False]
+    govern(node, "MAXLEN", 5)
+    assert [expire(1), expire(1), "had not read" in node.log()] == [5, 6, True]
+
+
 def test_an_oversize_value_is_left_out_and_an_oversize_name_is_counted(node):
     govern(node)
     node.pipeline([("SET", "job", "x" * size, "PXAT", 1) for size in (MEGABYTE, MEGABYTE + 1)])
@@ -237,7 +252,16 @@ def test_a_feed_is_under_no_policy_and_its_own_expiry_is_counted(lazy):
     fall_due(lazy, ("PEXPIRE", "out", 1))
     lazy.call("SET", "job", "new", "PXAT", 1)
     assert (fed(lazy), lazy.call("TTL", "out"), counts(lazy)) == ([(b"job", b"new")], -1, [2, 1, 0])
-    assert "itself a feed" in lazy.log()
+    assert "has itself expired" in lazy.log()
+
+
+def test_a_stream_that_becomes_a_feed_loses_its_ttl_and_never_expires_unnoticed(node):
+    node.call("LAPSE.POLICY", "SET", "*", "DEFAULT-TTL", 3600)
+    node.call("XGROUP", "CREATE", "out", "g", "$", "MKSTREAM")
+    assert node.call("TTL", "out") > 0
+    assert govern(node).call("TTL", "out") == -1
+    node.call("EXPIRE", "out", 0)
+    assert counts(node) == [0, 1, 0]
 
 
 def test_a_flush_takes_due_keys_and_the_feed_alike(lazy):
@@ -257,6 +281,8 @@ def test_a_full_node_feeds_what_is_due_spares_the_feed_and_counts_what_it_evicts
         ("SET", "job1", "due", "PX", 1),
         ("SET", "task", "due", "PX", 1),
         ("SET", "job2", "waiting", "PXAT", FAR_MS),
+        ("HSET", "job3", "timed", 1, "lasting", 1),
+        ("HPEXPIREAT", "job3", FAR_MS, "FIELDS", 1, "timed"),
     )
     lazy.call("EXPIRE", "out", 36000)
     lazy.call("CONFIG", "SET", "maxmemory-policy", policy, "maxmemory", 1)

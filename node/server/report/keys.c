@@ -30,7 +30,7 @@ void report_expiry(struct report *report) {
     report_count(report, "expiry_feed_oversize", statistics->feed_oversize,
                  COUNTER("expiry_feed_oversize", "Feed entries whose value was too large to include."));
     report_count(report, "expiry_feed_dropped", statistics->feed_dropped,
-                 COUNTER("expiry_feed_dropped", "Expiries that a feed should have got and did not."));
+                 COUNTER("expiry_feed_dropped", "Expiries that a feed did not get, or lost unread."));
 }
 
 void report_keyspace(struct report *report) {
