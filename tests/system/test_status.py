@@ -66,6 +66,20 @@ def watching(node, *options, **how):
         assert_no_sanitizer_report(process.stderr.read().decode())
 
 
+@contextmanager
+def impostor(info):
+    """The address of a server that gives one client this text for every request."""
+
+    def serve(listener):
+        with listener.accept()[0] as peer:
+            while peer.recv(1000):
+                peer.sendall(b"$%d\r\n%s\r\n" % (len(info), info))
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, args=(listener,), daemon=True).start()
+        yield f"127.0.0.1:{listener.getsockname()[1]}"
+
+
 def await_report(process, condition):
     wait_for(lambda: condition(json.loads(process.stdout.readline())), "a report that fits")
 
@@ -167,6 +181,43 @@ def test_it_warns_of_writes_that_are_refused_or_unconfirmed(start_trio):
     await_warning("writes_unconfirmed", primary)
 
 
+def test_it_warns_of_a_member_that_it_was_not_given_and_of_a_takeover_that_waits(start_trio):
+    primary, heir, other = start_trio()
+    other.kill()
+    await_warning("members_away", primary, name(heir))
+    primary.kill()
+    heir.call("REPLICAOF", "NO", "ONE")
+    assert ("takeover", name(heir)) in warnings(status(heir))
+
+
+def test_it_warns_of_a_node_that_loads_and_of_a_full_disk(start_node):
+    node = start_node(faulty=True)
+    node.call("SET", "old", "x")
+    node.stop()
+    with node.disk.fault("holds_reads"):
+        node.launch()
+        node.disk.wait_for("held_calls")
+        assert ("loading", name(node)) in warnings(status(node))
+    wait_for(lambda: node.call("DBSIZE") == 1)
+    with node.disk.fault("is_full"):
+        node.connect().send("SET", "k", "v")
+        await_warning("disk", node)
+    wait_for(lambda: status(node)["healthy"], "the disk to recover")
+
+
+def test_it_warns_of_a_full_sync(start_node, free_port):
+    """A real one may be over before the tool looks."""
+    info = start_node(replicaof=("127.0.0.1", free_port())).call("INFO")
+    with impostor(info.replace(b"master_sync_in_progress:0", b"master_sync_in_progress:1")) as address:
+        assert ("syncing", address) in warnings(status(address))
+
+
+def test_it_warns_of_keys_that_stay_past_their_deadlines(start_node):
+    node = start_node(active_expire_strategy="off")
+    node.call("EVAL", "for i = 1, 20000 do redis.call('SET', i, '', 'PX', 1) end", 0)
+    await_warning("overdue", node)
+
+
 def test_it_warns_of_lag_and_of_a_wrong_clock(start_pair):
     pair = start_pair(replica={"skew_ms": -60_000})
     wait_for(lambda: -61_000 < status(pair.primary)["nodes"][1]["clock_offset_ms"] < -59_000, "the offset")
@@ -231,15 +282,8 @@ def test_a_server_that_is_not_lapse_is_said_to_be_none(oracle):
 def test_a_servers_text_stays_text_and_its_figures_break_nothing():
     info = b"lapse_version:1\nrole:slave\nmaster_link_down_reason:\033[2J\xff\nslave0:ip=\033,port=1\n"
     info += b"used_memory:-5\nmaster_lag_ms:%d\ndb0:keys=%d,expires=x\n" % (2**63 - 1, 2**63 - 1)
-
-    def serve(listener):
-        with listener.accept()[0] as peer:
-            while peer.recv(1000):
-                peer.sendall(b"$%d\r\n%s\r\n" % (len(info), info))
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=serve, args=(listener,), daemon=True).start()
-        result = run(LAPSE, "status", f"127.0.0.1:{listener.getsockname()[1]}", *PATIENT)
+    with impostor(info) as address:
+        result = run(LAPSE, "status", address, *PATIENT)
     assert result.returncode == 1
     assert r"has lost its link: \x1b[2J\xff" in result.stdout
     assert "\033" not in result.stdout
