@@ -1,9 +1,15 @@
 #include "node/commands/arguments.h"
 
+#include <inttypes.h>
 #include <limits.h>
 
 #include "node/base/glob.h"
 #include "node/base/integer.h"
+
+bool call_refuse(struct call *call, const char *complaint) {
+    reply_error(call->reply, "ERR %s", complaint);
+    return false;
+}
 
 bool argument_integer(struct call *call, size_t index, int64_t *value) {
     if (integer_parse(call->argv[index], value))
@@ -14,10 +20,32 @@ bool argument_integer(struct call *call, size_t index, int64_t *value) {
 
 bool argument_at_least(struct call *call, size_t index, int64_t least, const char *complaint,
                        int64_t *value) {
-    if (integer_parse(call->argv[index], value) && *value >= least)
-        return true;
-    reply_error(call->reply, "ERR %s", complaint);
-    return false;
+    return (integer_parse(call->argv[index], value) && *value >= least) || call_refuse(call, complaint);
+}
+
+bool argument_count(struct call *call, size_t index, int64_t *count) {
+    return argument_at_least(call, index, 0, "value is out of range, must be positive", count);
+}
+
+bool argument_signed_count(struct call *call, size_t index, int64_t *count) {
+    if (!argument_integer(call, index, count))
+        return false;
+    if (*count == INT64_MIN)
+        reply_error(call->reply, "ERR value is out of range, value must between %" PRId64 " and %" PRId64,
+                    -INT64_MAX, INT64_MAX);
+    return *count != INT64_MIN;
+}
+
+bool argument_timeout_ms(struct call *call, size_t index, uint64_t *timeout_ms) {
+    int64_t ms;
+    if (!integer_parse(call->argv[index], &ms))
+        return call_refuse(call, "timeout is not an integer or out of range");
+    if (ms < 0)
+        return call_refuse(call, "timeout is negative");
+    if (ms > INT64_MAX - call_unix_ms(call))
+        return call_refuse(call, "timeout is out of range");
+    *timeout_ms = (uint64_t)ms;
+    return true;
 }
 
 bool check_database(struct call *call, int64_t number) {
@@ -58,4 +86,13 @@ void reply_arity_error(struct reply *reply, const struct command *command) {
 
 void reply_not_an_integer(struct reply *reply) {
     reply_error(reply, "ERR value is not an integer or out of range");
+}
+
+void reply_string_too_long(struct reply *reply) {
+    reply_error(reply, "ERR string exceeds maximum allowed size (proto-max-bulk-len)");
+}
+
+void reply_subcommand_misuse(struct call *call, const char *container) {
+    reply_error(call->reply, "ERR unknown subcommand or wrong number of arguments for '%.*s'. Try %s HELP.",
+                BYTES_SHOWN(call->argv[1]), container);
 }

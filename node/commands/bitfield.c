@@ -143,7 +143,7 @@ static void run_plan(struct call *call, const struct plan *plan) {
         return;
     }
     if (plan->needed_bytes > MAX_STRING_BYTES) {
-        reply_error(call->reply, "ERR string exceeds maximum allowed size (proto-max-bulk-len)");
+        reply_string_too_long(call->reply);
         return;
     }
     struct key key;

@@ -22,6 +22,10 @@ struct call {
     bool is_rerun; /* It has been waiting. */
 };
 
+static inline int64_t call_unix_ms(const struct call *call) {
+    return keyspace_unix_from_deadline(call->keyspace, call->keyspace->now_ms);
+}
+
 enum command_flags {
     /* As COMMAND reports them. */
     COMMAND_WRITE = 1 << 0,

@@ -9,13 +9,8 @@ enum { MAX_REPEATED_DRAWS = 10 * 1000 * 1000 };
 
 bool argument_draw(struct call *call, const char *values_word, struct draw_request *request) {
     int64_t count;
-    if (!argument_integer(call, 2, &count))
+    if (!argument_signed_count(call, 2, &count))
         return false;
-    if (count == INT64_MIN) {
-        reply_error(call->reply, "ERR value is out of range, value must between %" PRId64 " and %" PRId64,
-                    -INT64_MAX, INT64_MAX);
-        return false;
-    }
     *request = (struct draw_request){(size_t)imaxabs(count), count >= 0, call->argc > 3};
     if (request->with_values &&
         (call->argc > 4 || values_word == NULL || !bytes_is_word(call->argv[3], values_word))) {

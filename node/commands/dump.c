@@ -25,10 +25,7 @@ static bool argument_up_to(struct call *call, size_t index, int64_t most, const 
                            int64_t *value) {
     if (!argument_integer(call, index, value))
         return false;
-    bool is_in_range = *value >= 0 && *value <= most;
-    if (!is_in_range)
-        reply_error(call->reply, "ERR %s", complaint);
-    return is_in_range;
+    return (*value >= 0 && *value <= most) || call_refuse(call, complaint);
 }
 
 static bool read_restore_options(struct call *call, struct restore_options *options) {

@@ -3,11 +3,6 @@
 #include "node/base/integer.h"
 #include "node/commands/arguments.h"
 
-static bool refuse(struct call *call, const char *reason) {
-    reply_error(call->reply, "ERR %s", reason);
-    return false;
-}
-
 static bool refuse_unknown(struct call *call, struct bytes word) {
     reply_error(call->reply, "ERR unknown argument: %.*s", BYTES_SHOWN(word));
     return false;
@@ -17,11 +12,11 @@ bool argument_fields(struct call *call, struct field_list *fields) {
     int64_t count;
     *fields = (struct field_list){4, call->argc};
     if (!bytes_is_word(call->argv[2], "fields"))
-        return refuse(call, "Mandatory argument FIELDS is missing or not at the right position");
+        return call_refuse(call, "Mandatory argument FIELDS is missing or not at the right position");
     if (!integer_parse(call->argv[3], &count) || count < 1)
-        return refuse(call, "Number of fields must be a positive integer");
+        return call_refuse(call, "Number of fields must be a positive integer");
     if ((size_t)count != fields->end - fields->first)
-        return refuse(call, "The `numfields` parameter must match the number of arguments");
+        return call_refuse(call, "The `numfields` parameter must match the number of arguments");
     return true;
 }
 
@@ -38,14 +33,14 @@ static bool read_fields(struct call *call, const struct grammar *grammar, size_t
     int64_t count;
     size_t first = *index + 2;
     if (fields->first != 0)
-        return refuse(call, "FIELDS keyword specified multiple times");
+        return call_refuse(call, "FIELDS keyword specified multiple times");
     if (first >= call->argc)
-        return refuse(call, grammar->cut_short);
+        return call_refuse(call, grammar->cut_short);
     if (!integer_parse(call->argv[first - 1], &count) || count < 1 || count > INT32_MAX)
-        return refuse(call, grammar->bad_count);
+        return call_refuse(call, grammar->bad_count);
     *fields = (struct field_list){first, first + (size_t)count * grammar->words_per_field};
     *index = fields->end - 1;
-    return fields->end <= call->argc || refuse(call, "wrong number of arguments");
+    return fields->end <= call->argc || call_refuse(call, "wrong number of arguments");
 }
 
 static bool read_options(struct call *call, const struct grammar *grammar, struct field_options *options) {
@@ -53,7 +48,7 @@ static bool read_options(struct call *call, const struct grammar *grammar, struc
         if (!(bytes_is_word(call->argv[i], "fields") ? read_fields(call, grammar, &i, &options->fields)
                                                      : grammar->read_option(call, &i, options)))
             return false;
-    return options->fields.first != 0 || refuse(call, "missing FIELDS argument");
+    return options->fields.first != 0 || call_refuse(call, "missing FIELDS argument");
 }
 
 static bool read_hexpire_option(struct call *call, size_t *index, struct field_options *options) {
@@ -71,7 +66,7 @@ bool argument_hexpire_options(struct call *call, enum time_form form, struct fie
         return false;
     struct conditions given = options->conditions;
     return given.if_none + given.if_some + given.if_later + given.if_earlier <= 1 ||
-           refuse(call, "Multiple condition flags specified");
+           call_refuse(call, "Multiple condition flags specified");
 }
 
 /* A time, or the one word that the command takes in place of it. */
@@ -82,12 +77,12 @@ static bool read_lifetime(struct call *call, size_t *index, const char *other_wo
     if (!is_time && !bytes_is_word(call->argv[*index], other_word))
         return refuse_unknown(call, call->argv[*index]);
     if (options->has_lifetime)
-        return refuse(call, conflict);
+        return call_refuse(call, conflict);
     options->has_lifetime = true;
     if (!is_time)
         return true;
     if (++*index == call->argc)
-        return refuse(call, "missing expire time");
+        return call_refuse(call, "missing expire time");
     return argument_field_deadline(call, (struct time_argument){*index, form}, &options->deadline_ms);
 }
 
@@ -110,7 +105,7 @@ static bool read_hsetex_option(struct call *call, size_t *index, struct field_op
         return read_lifetime(call, index, "keepttl",
                              "Only one of EX, PX, EXAT, PXAT or KEEPTTL arguments can be specified", options);
     if (options->conditions.if_none || options->conditions.if_some)
-        return refuse(call, "Only one of FXX or FNX arguments can be specified");
+        return call_refuse(call, "Only one of FXX or FNX arguments can be specified");
     options->conditions = (struct conditions){.if_none = if_none, .if_some = if_some};
     return true;
 }

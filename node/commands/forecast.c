@@ -54,11 +54,6 @@ static bool read_request(struct call *call, struct forecast_request *request) {
     return true;
 }
 
-static void reply_figure(struct reply *reply, const char *name, int64_t value) {
-    reply_text(reply, name);
-    reply_integer(reply, value);
-}
-
 static void reply_tally(struct reply *reply, const struct forecast *forecast,
                         const struct forecast_tally *tally) {
     reply_array(reply, 3);
@@ -74,11 +69,11 @@ void command_forecast(struct call *call) {
     struct forecast *forecast = forecast_make(call->keyspace->store, &request, &call->keyspace->random);
     struct reply *reply = call->reply;
     reply_map(reply, 7);
-    reply_figure(reply, "time-ms", keyspace_unix_from_deadline(call->keyspace, request.now_ms));
-    reply_figure(reply, "interval", (int64_t)(request.interval_ms / 1000));
-    reply_figure(reply, "keys", (int64_t)forecast->key_count);
-    reply_figure(reply, "covered", (int64_t)forecast->covered_count);
-    reply_figure(reply, "exact", forecast->covered_count == forecast->key_count);
+    reply_integer_pair(reply, "time-ms", keyspace_unix_from_deadline(call->keyspace, request.now_ms));
+    reply_integer_pair(reply, "interval", (int64_t)(request.interval_ms / 1000));
+    reply_integer_pair(reply, "keys", (int64_t)forecast->key_count);
+    reply_integer_pair(reply, "covered", (int64_t)forecast->covered_count);
+    reply_integer_pair(reply, "exact", forecast->covered_count == forecast->key_count);
     reply_text(reply, "overdue");
     reply_tally(reply, forecast, &forecast->overdue);
     reply_text(reply, "due");

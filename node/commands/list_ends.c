@@ -73,8 +73,7 @@ static void pop(struct call *call, enum list_end end) {
     }
     int64_t count = NO_COUNT;
     struct key key;
-    if ((call->argc == 3 &&
-         !argument_at_least(call, 2, 0, "value is out of range, must be positive", &count)) ||
+    if ((call->argc == 3 && !argument_count(call, 2, &count)) ||
         !argument_key(call, VALUE_LIST, FIND_WRITE, &key))
         return;
     if (key.entry != NULL)

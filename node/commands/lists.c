@@ -183,16 +183,6 @@ static void command_linsert(struct call *call) {
     reply_integer(call->reply, is_found ? (int64_t)search.length + 1 : -1);
 }
 
-/* A count whose sign gives the direction of a search. */
-static bool argument_signed_count(struct call *call, size_t index, int64_t *count) {
-    if (!argument_integer(call, index, count))
-        return false;
-    if (*count == INT64_MIN)
-        reply_error(call->reply, "ERR value is out of range, value must between %" PRId64 " and %" PRId64,
-                    -INT64_MAX, INT64_MAX);
-    return *count != INT64_MIN;
-}
-
 static int64_t remove_matches(struct call *call, struct key *key, int64_t count) {
     struct search search = search_begin(key->entry, call->argv[3], count < 0);
     size_t lowest = SIZE_MAX, highest = 0, index;

@@ -107,8 +107,3 @@ void reply_items(struct reply *reply, struct stream_iterator *iterator, size_t l
         reply_item(reply, &item);
     reply_array_at(reply, mark, count);
 }
-
-void reply_subcommand_error(const struct call *call, const char *container) {
-    reply_error(call->reply, "ERR unknown subcommand or wrong number of arguments for '%.*s'. Try %s HELP.",
-                BYTES_SHOWN(call->argv[1]), container);
-}

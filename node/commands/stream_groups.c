@@ -14,7 +14,7 @@ static bool read_options(struct call *call, bool is_create, struct options *opti
         if (is_create && bytes_is_word(call->argv[i], "mkstream")) {
             options->makes_stream = true;
         } else if (i + 1 == call->argc || !bytes_is_word(call->argv[i], "entriesread")) {
-            reply_subcommand_error(call, "XGROUP");
+            reply_subcommand_misuse(call, "XGROUP");
             return false;
         } else if (!argument_integer(call, ++i, &options->read_count)) {
             return false;

@@ -7,13 +7,8 @@
 
 enum { DEFAULT_FULL_COUNT = 10, STREAM_HEAD_PAIRS = 7 };
 
-static void reply_number(struct reply *reply, const char *name, int64_t number) {
-    reply_text(reply, name);
-    reply_integer(reply, number);
-}
-
 static void reply_size(struct reply *reply, const char *name, size_t size) {
-    reply_number(reply, name, (int64_t)size);
+    reply_integer_pair(reply, name, (int64_t)size);
 }
 
 static void reply_if_known(struct reply *reply, const char *name, int64_t number) {
@@ -60,9 +55,9 @@ static void command_consumers(struct call *call) {
     for (size_t i = 0; (consumer = stream_consumer_at(access.group, i)) != NULL; i++) {
         begin_named_map(call->reply, 4, consumer->name);
         reply_size(call->reply, "pending", rank_tree_count(&consumer->pending));
-        reply_number(call->reply, "idle", idle_ms(call, consumer->seen_ms));
-        reply_number(call->reply, "inactive",
-                     consumer->active_ms != STREAM_UNKNOWN ? idle_ms(call, consumer->active_ms) : -1);
+        reply_integer_pair(call->reply, "idle", idle_ms(call, consumer->seen_ms));
+        reply_integer_pair(call->reply, "inactive",
+                           consumer->active_ms != STREAM_UNKNOWN ? idle_ms(call, consumer->active_ms) : -1);
     }
 }
 
@@ -108,8 +103,8 @@ static void reply_full_group(struct reply *reply, const struct stream *stream,
     const struct stream_consumer *consumer;
     for (size_t i = 0; (consumer = stream_consumer_at(group, i)) != NULL; i++) {
         begin_named_map(reply, 5, consumer->name);
-        reply_number(reply, "seen-time", consumer->seen_ms);
-        reply_number(reply, "active-time", consumer->active_ms);
+        reply_integer_pair(reply, "seen-time", consumer->seen_ms);
+        reply_integer_pair(reply, "active-time", consumer->active_ms);
         reply_pending(reply, group, consumer, limit);
     }
 }
@@ -124,7 +119,7 @@ static void begin_stream(struct reply *reply, const struct stream *stream, size_
     reply_size(reply, "radix-tree-nodes", stream_block_count(stream));
     reply_named_id(reply, "last-generated-id", state->last_id);
     reply_named_id(reply, "max-deleted-entry-id", state->max_deleted_id);
-    reply_number(reply, "entries-added", (int64_t)state->added_count);
+    reply_integer_pair(reply, "entries-added", (int64_t)state->added_count);
     reply_named_id(reply, "recorded-first-entry-id", stream_first_id(stream));
 }
 
@@ -162,7 +157,7 @@ static void command_stream(struct call *call) {
         reply_named_item(call->reply, "first-entry", access.stream, stream_first_id(access.stream));
         reply_named_item(call->reply, "last-entry", access.stream, stream_top_id(access.stream));
     } else if (!bytes_is_word(call->argv[3], "full") || (call->argc > 4 && !has_count)) {
-        reply_subcommand_error(call, "XINFO");
+        reply_subcommand_misuse(call, "XINFO");
     } else if (!has_count || argument_integer(call, 5, &count)) {
         count = count < 0 ? DEFAULT_FULL_COUNT : count;
         reply_full_stream(call->reply, access.stream, count > 0 ? (size_t)count : SIZE_MAX);

@@ -36,10 +36,9 @@ static void reply_summary(struct reply *reply, const struct stream_group *group)
         int64_t own_count = (int64_t)rank_tree_count(&consumer->pending);
         if (own_count == 0)
             continue;
-        char text[INTEGER_MAX_TEXT_BYTES];
         reply_array(reply, 2);
         reply_bulk(reply, consumer->name);
-        reply_bulk(reply, (struct bytes){text, integer_format(text, own_count)});
+        reply_decimal(reply, own_count);
         busy_count++;
     }
     reply_array_at(reply, mark, busy_count);

@@ -28,19 +28,6 @@ struct stream_read_layout stream_read_layout(const struct bytes *argv, size_t ar
     return layout;
 }
 
-static bool read_timeout(struct call *call, size_t index, uint64_t *timeout_ms) {
-    int64_t ms;
-    if (!integer_parse(call->argv[index], &ms)) {
-        reply_error(call->reply, "ERR timeout is not an integer or out of range");
-    } else if (ms < 0 || ms > INT64_MAX - call_unix_ms(call)) {
-        reply_error(call->reply, "ERR timeout is %s", ms < 0 ? "negative" : "out of range");
-    } else {
-        *timeout_ms = (uint64_t)ms;
-        return true;
-    }
-    return false;
-}
-
 static bool check_group_option(struct call *call, const struct read *read, const char *option) {
     if (!read->is_for_group)
         reply_error(call->reply,
@@ -53,7 +40,7 @@ static bool read_option(struct call *call, size_t *index, struct read *read) {
     struct bytes word = call->argv[*index];
     size_t following = call->argc - *index - 1;
     if (following > 0 && bytes_is_word(word, "block"))
-        return read_timeout(call, ++*index, &read->timeout_ms);
+        return argument_timeout_ms(call, ++*index, &read->timeout_ms);
     if (following > 0 && bytes_is_word(word, "count")) {
         int64_t count = 0;
         bool is_integer = argument_integer(call, ++*index, &count);

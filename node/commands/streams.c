@@ -14,23 +14,19 @@ struct options {
     size_t end; /* The index of the first argument that is not an option. */
 };
 
-static bool refuse(struct call *call, const char *complaint) {
-    reply_error(call->reply, "ERR %s", complaint);
-    return false;
-}
-
 static bool read_size(struct call *call, size_t index, const char *complaint, size_t *size) {
     int64_t number;
     if (!argument_integer(call, index, &number))
         return false;
     *size = (size_t)number;
-    return number >= 0 || refuse(call, complaint);
+    return number >= 0 || call_refuse(call, complaint);
 }
 
 /* Leaves the end at the option's last argument. */
 static bool read_threshold(struct call *call, bool is_length, struct options *options) {
     if (options->trims)
-        return refuse(call, "syntax error, MAXLEN and MINID options at the same time are not compatible");
+        return call_refuse(call,
+                           "syntax error, MAXLEN and MINID options at the same time are not compatible");
     options->trims = true;
     struct bytes sign = call->argv[++options->end];
     if (options->end + 1 < call->argc && (bytes_equal(sign, BYTES("~")) || bytes_equal(sign, BYTES("=")))) {
@@ -57,7 +53,7 @@ static bool read_options(struct call *call, bool is_add, struct options *options
         } else if (is_add && bytes_is_word(word, "nomkstream")) {
             options->needs_key = true;
         } else {
-            return is_add || refuse(call, "syntax error");
+            return is_add || call_refuse(call, "syntax error");
         }
     }
     return true;
@@ -65,11 +61,11 @@ static bool read_options(struct call *call, bool is_add, struct options *options
 
 static bool settle_limit(struct call *call, bool is_add, struct options *options) {
     if (options->trim.limit > 0 && !options->trims)
-        return refuse(call, "syntax error, LIMIT cannot be used without specifying a trimming strategy");
+        return call_refuse(call, "syntax error, LIMIT cannot be used without specifying a trimming strategy");
     if (!is_add && !options->trims)
-        return refuse(call, "syntax error, XTRIM must be called with a trimming strategy");
+        return call_refuse(call, "syntax error, XTRIM must be called with a trimming strategy");
     if (options->has_limit && !options->trim.is_approximate)
-        return refuse(call, "syntax error, LIMIT cannot be used without the special ~ option");
+        return call_refuse(call, "syntax error, LIMIT cannot be used without the special ~ option");
     if (options->trim.limit == 0)
         options->trim.limit = options->has_limit ? SIZE_MAX : DEFAULT_TRIM_LIMIT;
     return true;
@@ -111,13 +107,13 @@ static bool settle_id(struct call *call, const struct entry *entry, enum id_form
     struct stream_id last = entry != NULL ? stream_state(stream_of(entry))->last_id : STREAM_ID_MIN,
                      next = last;
     if (!stream_id_increment(&next))
-        return refuse(call, "The stream has exhausted the last possible ID, unable to add more items");
+        return call_refuse(call, "The stream has exhausted the last possible ID, unable to add more items");
     if (stream_id_is_before(last, *id))
         return true;
     bool takes_next = form == ID_FROM_CLOCK || (form == ID_NEXT_SEQUENCE && next.ms == id->ms);
     *id = next;
     return takes_next ||
-           refuse(call, "The ID specified in XADD is equal or smaller than the target stream top item");
+           call_refuse(call, "The ID specified in XADD is equal or smaller than the target stream top item");
 }
 
 /* Packs every second argument, and moves the room past them. */
@@ -133,7 +129,7 @@ static bool add_item(struct call *call, struct key *key, struct stream_id id, si
     for (size_t i = first_name; i < call->argc; i++)
         most_bytes += VARINT_MAX_BYTES + call->argv[i].size;
     if (most_bytes > STREAM_MAX_ITEM_BYTES)
-        return refuse(call, "Elements are too large to be stored");
+        return call_refuse(call, "Elements are too large to be stored");
     char small[SMALL_ITEM_BYTES];
     char *large = most_bytes > sizeof small ? memory_allocate(most_bytes) : NULL;
     char *room = large != NULL ? large : small;
@@ -156,7 +152,7 @@ static void command_xadd(struct call *call) {
     if (call->argc < options.end + 3 || (call->argc - options.end) % 2 == 0) {
         reply_arity_error(call->reply, call->command);
     } else if (form == ID_GIVEN && stream_id_equal(id, STREAM_ID_MIN)) {
-        refuse(call, "The ID specified in XADD must be greater than 0-0");
+        call_refuse(call, "The ID specified in XADD must be greater than 0-0");
     } else if (!argument_key(call, VALUE_STREAM, FIND_WRITE, &key)) {
         return;
     } else if (key.entry == NULL && options.needs_key) {
@@ -199,12 +195,12 @@ static bool read_state(struct call *call, struct stream_state *state) {
                 return false;
             state->added_count = count;
         } else if (!has_value || !bytes_is_word(call->argv[i], "maxdeletedid")) {
-            return refuse(call, "syntax error");
+            return call_refuse(call, "syntax error");
         } else if (!argument_id(call, i + 1, &state->max_deleted_id)) {
             return false;
         } else if (stream_id_is_before(state->last_id, state->max_deleted_id)) {
-            return refuse(call,
-                          "The ID specified in XSETID is smaller than the provided max_deleted_entry_id");
+            return call_refuse(
+                call, "The ID specified in XSETID is smaller than the provided max_deleted_entry_id");
         }
     }
     return true;
@@ -213,11 +209,12 @@ static bool read_state(struct call *call, struct stream_state *state) {
 static bool settle_state(struct call *call, const struct stream *stream, struct stream_state *state) {
     const struct stream_state *old = stream_state(stream);
     if (stream_id_is_before(state->last_id, old->max_deleted_id))
-        return refuse(call, "The ID specified in XSETID is smaller than current max_deleted_entry_id");
+        return call_refuse(call, "The ID specified in XSETID is smaller than current max_deleted_entry_id");
     if (stream_id_is_before(state->last_id, stream_top_id(stream)))
-        return refuse(call, "The ID specified in XSETID is smaller than the target stream top item");
+        return call_refuse(call, "The ID specified in XSETID is smaller than the target stream top item");
     if (state->added_count < stream_length(stream))
-        return refuse(call, "The entries_added specified in XSETID is smaller than the target stream length");
+        return call_refuse(call,
+                           "The entries_added specified in XSETID is smaller than the target stream length");
     if (state->added_count == (uint64_t)STREAM_UNKNOWN)
         state->added_count = old->added_count;
     if (stream_id_equal(state->max_deleted_id, STREAM_ID_MIN))
@@ -231,7 +228,7 @@ static void command_xsetid(struct call *call) {
     if (!read_state(call, &state) || !argument_key(call, VALUE_STREAM, FIND_WRITE, &key))
         return;
     if (key.entry == NULL) {
-        refuse(call, "no such key");
+        call_refuse(call, "no such key");
     } else if (settle_state(call, stream_of(key.entry), &state)) {
         struct buffer scratch = {0};
         change_stream(call, &key, stream_state_change(&state, &scratch), CAUSE_XSETID);
@@ -250,7 +247,7 @@ static bool read_count(struct call *call, int64_t *count) {
     *count = INT64_MAX;
     for (size_t i = 4; i < call->argc; i += 2) {
         if (i + 1 == call->argc || !bytes_is_word(call->argv[i], "count"))
-            return refuse(call, "syntax error");
+            return call_refuse(call, "syntax error");
         if (!argument_integer(call, i + 1, count))
             return false;
     }

@@ -25,12 +25,6 @@ void reply_id(struct reply *reply, struct stream_id id);
 void reply_item(struct reply *reply, const struct stream_item *item);
 /* An array of at most so many. */
 void reply_items(struct reply *reply, struct stream_iterator *iterator, size_t limit);
-void reply_subcommand_error(const struct call *call, const char *container);
-
-/* The time of ids and deliveries. */
-static inline int64_t call_unix_ms(const struct call *call) {
-    return keyspace_unix_from_deadline(call->keyspace, call->keyspace->now_ms);
-}
 
 /* Never negative, whatever a client or an import has said the time was. */
 static inline int64_t idle_ms(const struct call *call, int64_t since_ms) {

@@ -31,7 +31,7 @@ static void command_getrange(struct call *call) {
 static void write_range(struct call *call, struct key *key, size_t offset, struct bytes value,
                         enum cause cause) {
     if (offset + value.size > call->max_string_bytes) {
-        reply_error(call->reply, "ERR string exceeds maximum allowed size (proto-max-bulk-len)");
+        reply_string_too_long(call->reply);
         return;
     }
     keyspace_write_range(call->keyspace, key, offset, value, cause);

@@ -40,7 +40,7 @@ static bool find_operands(struct call *call, size_t first, struct zset_operands 
     return true;
 }
 
-/* These three return how many arguments they took, or 0 after replying with an error. */
+/* These two return how many arguments they took, or 0 after replying with an error. */
 
 static size_t read_weights(struct call *call, size_t first, struct zset_operands *operands) {
     for (size_t i = 0; i < operands->count; i++) {
@@ -62,13 +62,6 @@ static size_t read_aggregate(struct call *call, size_t index, enum aggregate *ag
     return 0;
 }
 
-static size_t read_limit(struct call *call, size_t index, int64_t *limit) {
-    if (integer_parse(call->argv[index], limit) && *limit >= 0)
-        return 1;
-    reply_error(call->reply, "ERR LIMIT can't be negative");
-    return 0;
-}
-
 static bool read_options(struct call *call, size_t index, struct combination *combination) {
     bool counts = combination->compute == NULL;
     while (index < call->argc) {
@@ -84,7 +77,7 @@ static bool read_options(struct call *call, size_t index, struct combination *co
         else if (combination->is_weighted && rest > 0 && bytes_is_word(word, "aggregate"))
             taken = read_aggregate(call, index, &combination->operands.aggregate);
         else if (counts && rest > 0 && bytes_is_word(word, "limit"))
-            taken = read_limit(call, index, &combination->limit);
+            taken = argument_at_least(call, index, 0, "LIMIT can't be negative", &combination->limit) ? 1 : 0;
         else
             reply_syntax_error(call->reply);
         if (taken == 0)

@@ -24,8 +24,7 @@ static void pop(struct call *call, unsigned end) {
     }
     int64_t count = NO_COUNT;
     struct key key;
-    if ((call->argc == 3 &&
-         !argument_at_least(call, 2, 0, "value is out of range, must be positive", &count)) ||
+    if ((call->argc == 3 && !argument_count(call, 2, &count)) ||
         !argument_key(call, VALUE_ZSET, FIND_WRITE, &key))
         return;
     struct zset_span span = span_at_end(key.entry, end, count);

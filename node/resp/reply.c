@@ -129,6 +129,11 @@ void reply_text(struct reply *reply, const char *text) {
     reply_bulk(reply, bytes_from_text(text));
 }
 
+void reply_decimal(struct reply *reply, int64_t value) {
+    char text[INTEGER_MAX_TEXT_BYTES];
+    reply_bulk(reply, (struct bytes){text, integer_format(text, value)});
+}
+
 void reply_verbatim(struct reply *reply, struct bytes text) {
     if (reply->protocol == RESP2) {
         reply_bulk(reply, text);
@@ -166,6 +171,16 @@ void reply_set(struct reply *reply, size_t count) {
 
 void reply_push(struct reply *reply, size_t count) {
     write_header(reply, reply->protocol == RESP3 ? '>' : '*', (int64_t)count);
+}
+
+void reply_text_pair(struct reply *reply, const char *name, const char *text) {
+    reply_text(reply, name);
+    reply_text(reply, text);
+}
+
+void reply_integer_pair(struct reply *reply, const char *name, int64_t value) {
+    reply_text(reply, name);
+    reply_integer(reply, value);
 }
 
 size_t reply_mark(const struct reply *reply) {

@@ -37,6 +37,7 @@ void reply_bulk(struct reply *reply, struct bytes bytes);
 /* For a string that lies in the store, which a brief read may borrow. No header may be put before it. */
 void reply_stored(struct reply *reply, struct bytes bytes);
 void reply_text(struct reply *reply, const char *text); /* As a bulk string. */
+void reply_decimal(struct reply *reply, int64_t value); /* Likewise. */
 void reply_verbatim(struct reply *reply, struct bytes text);
 void reply_null(struct reply *reply);
 void reply_null_array(struct reply *reply);
@@ -48,6 +49,9 @@ void reply_array(struct reply *reply, size_t count);
 void reply_map(struct reply *reply, size_t pair_count);
 void reply_set(struct reply *reply, size_t count);
 void reply_push(struct reply *reply, size_t count);
+/* One member of a map. */
+void reply_text_pair(struct reply *reply, const char *name, const char *text);
+void reply_integer_pair(struct reply *reply, const char *name, int64_t value);
 
 /* For what is counted as it is written: take a mark, write the members, then put a header before them. */
 size_t reply_mark(const struct reply *reply);

@@ -1,7 +1,6 @@
 /* TIME and SHUTDOWN. */
 #include <stdlib.h>
 
-#include "node/base/integer.h"
 #include "node/commands/arguments.h"
 #include "node/server/client.h"
 #include "node/server/commands/common.h"
@@ -9,11 +8,6 @@
 #include "node/server/server.h"
 #include "node/server/shutdown.h"
 #include "node/server/waiting.h"
-
-static void reply_decimal(struct reply *reply, int64_t value) {
-    char text[INTEGER_MAX_TEXT_BYTES];
-    reply_bulk(reply, (struct bytes){text, integer_format(text, value)});
-}
 
 /* The time that keys go by, so that a deadline worked out from it is right on every node. */
 static void command_time(struct call *call) {

@@ -1,10 +1,8 @@
 /* CLIENT: a connection's own labels and switches, and the pause. */
 #include "node/server/client.h"
 
-#include "node/base/integer.h"
 #include "node/commands/arguments.h"
 #include "node/server/blocking.h"
-#include "node/server/clock.h"
 #include "node/server/commands/client_list.h"
 #include "node/server/commands/client_tracking.h"
 #include "node/server/commands/common.h"
@@ -86,20 +84,14 @@ static void command_reply(struct call *call) {
 
 static void command_pause(struct call *call) {
     struct bytes mode = call->argc > 3 ? call->argv[3] : BYTES("all");
-    int64_t duration_ms;
+    uint64_t duration_ms;
     if (call->argc > 4) {
         reply_subcommand_misuse(call, "CLIENT");
     } else if (!bytes_is_word(mode, "all") && !bytes_is_word(mode, "write")) {
         reply_error(call->reply, "ERR CLIENT PAUSE mode must be WRITE or ALL");
-    } else if (!integer_parse(call->argv[2], &duration_ms)) {
-        reply_error(call->reply, "ERR timeout is not an integer or out of range");
-    } else if (duration_ms < 0) {
-        reply_error(call->reply, "ERR timeout is negative");
-    } else if (duration_ms > INT64_MAX - (int64_t)wall_ms()) {
-        reply_error(call->reply, "ERR timeout is out of range");
-    } else {
+    } else if (argument_timeout_ms(call, 2, &duration_ms)) {
         enum pause_scope scope = bytes_is_word(mode, "all") ? PAUSE_ALL : PAUSE_WRITES;
-        server_pause(call->client->server, scope, (uint64_t)duration_ms);
+        server_pause(call->client->server, scope, duration_ms);
         reply_ok(call->reply);
     }
 }

@@ -1,24 +1,8 @@
 #include "node/server/commands/common.h"
 
-#include "node/base/integer.h"
 #include "node/base/memory.h"
 #include "node/server/client.h"
 #include "node/server/server.h"
-
-void reply_text_pair(struct reply *reply, const char *name, const char *text) {
-    reply_text(reply, name);
-    reply_text(reply, text);
-}
-
-void reply_integer_pair(struct reply *reply, const char *name, int64_t value) {
-    reply_text(reply, name);
-    reply_integer(reply, value);
-}
-
-void reply_subcommand_misuse(struct call *call, const char *container) {
-    reply_error(call->reply, "ERR unknown subcommand or wrong number of arguments for '%.*s'. Try %s HELP.",
-                BYTES_SHOWN(call->argv[1]), container);
-}
 
 bool flush_mode_check(struct call *call, const char *subject) {
     bool is_right =
@@ -43,18 +27,6 @@ bool label_check(struct call *call, struct bytes text, struct bytes subject) {
 void label_set(char **label, struct bytes text) {
     free(*label);
     *label = text.size > 0 ? memory_copy_text(text) : NULL;
-}
-
-bool argument_timeout_ms(struct call *call, size_t index, int64_t *timeout_ms) {
-    if (!integer_parse(call->argv[index], timeout_ms))
-        reply_error(call->reply, "ERR timeout is not an integer or out of range");
-    else if (*timeout_ms < 0)
-        reply_error(call->reply, "ERR timeout is negative");
-    else if (*timeout_ms > INT64_MAX - (int64_t)call->keyspace->now_ms)
-        reply_error(call->reply, "ERR timeout is out of range");
-    else
-        return true;
-    return false;
 }
 
 struct client *find_client(const struct server *server, int64_t id) {

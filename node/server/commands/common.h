@@ -9,11 +9,6 @@ struct server;
 #define ANY_STATE_FLAGS (COMMAND_LOADING | COMMAND_STALE)
 #define CLIENT_STATE_FLAGS (ANY_STATE_FLAGS | COMMAND_NOSCRIPT)
 
-/* One member of a map. */
-void reply_text_pair(struct reply *reply, const char *name, const char *text);
-void reply_integer_pair(struct reply *reply, const char *name, int64_t value);
-/* For a subcommand that got more arguments than it takes. The container's name is in capitals. */
-void reply_subcommand_misuse(struct call *call, const char *container);
 /* For a FLUSH subcommand. Returns false after replying with an error that starts with the subject. */
 bool flush_mode_check(struct call *call, const char *subject);
 
@@ -22,9 +17,6 @@ bool flush_mode_check(struct call *call, const char *subject);
 bool label_check(struct call *call, struct bytes text, struct bytes subject);
 /* Replaces an owned label. An empty text leaves NULL. */
 void label_set(char **label, struct bytes text);
-
-/* Reads a timeout as WAIT takes it. Returns false after replying with an error. */
-bool argument_timeout_ms(struct call *call, size_t index, int64_t *timeout_ms);
 
 /* By id; NULL if there is none. Needs the lock exclusively. */
 struct client *find_client(const struct server *server, int64_t id);

@@ -56,7 +56,7 @@ static bool read_certificates(const struct call *call, struct tls **tls, struct 
 
 static void config_set(struct call *call) {
     if (call->argc % 2 != 0) {
-        reply_error(call->reply, "ERR syntax error");
+        reply_syntax_error(call->reply);
         return;
     }
     struct server *server = call->client->server;

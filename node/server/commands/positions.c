@@ -1,4 +1,5 @@
 /* Tokens, with which a client reads its own writes on any node. Both commands run under the shared lock. */
+#include "node/commands/arguments.h"
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
 #include "node/server/connection.h"
@@ -29,7 +30,7 @@ static void command_position(struct call *call) {
 static void command_waitfor(struct call *call) {
     const struct server *server = call->client->server;
     struct token token;
-    int64_t timeout_ms;
+    uint64_t timeout_ms;
     if (!token_parse(call->argv[1].data, call->argv[1].size, &token)) {
         reply_error(call->reply, "BADTOKEN A token is the %d hexadecimal digits that LAPSE.POSITION gave.",
                     TOKEN_TEXT_BYTES);
@@ -44,7 +45,7 @@ static void command_waitfor(struct call *call) {
         reply_error(call->reply,
                     "HISTORYLOST The token is not in this group's history: its writes were lost, "
                     "or it is too old, or from another group. Discard it.");
-    else if (!client_wait(call->client, WAITS_FOR_POSITION, (uint64_t)timeout_ms))
+    else if (!client_wait(call->client, WAITS_FOR_POSITION, timeout_ms))
         reply_error(call->reply, ERROR_POSITION_TIMEOUT);
 }
 

@@ -54,11 +54,6 @@ static void replicaof(struct call *call) {
         follow(call);
 }
 
-static void reply_decimal(struct reply *reply, uint64_t number) {
-    char text[INTEGER_MAX_TEXT_BYTES];
-    reply_bulk(reply, (struct bytes){text, integer_format(text, (int64_t)number)});
-}
-
 static void reply_primary_role(struct reply *reply, const struct replication_status *status) {
     reply_array(reply, 3);
     reply_text(reply, "master");
@@ -72,7 +67,7 @@ static void reply_primary_role(struct reply *reply, const struct replication_sta
         reply_array(reply, 3);
         reply_text(reply, replica->address);
         reply_decimal(reply, replica->port);
-        reply_decimal(reply, replica->acknowledged_offset);
+        reply_decimal(reply, (int64_t)replica->acknowledged_offset);
         count++;
     }
     reply_array_at(reply, mark, count);
@@ -129,14 +124,14 @@ static void wait_for_replicas(struct call *call) {
     struct client *client = call->client;
     struct replication *replication = client->server->replication;
     int64_t wanted;
-    int64_t timeout_ms;
+    uint64_t timeout_ms;
     if (!check_primary(call, "WAIT") || !argument_integer(call, 1, &wanted) ||
         !argument_timeout_ms(call, 2, &timeout_ms))
         return;
     int64_t count = locate_writes(client)
                         ? (int64_t)replication_count_acknowledged(replication, client->written_offset)
                         : 0;
-    if (count >= wanted || !client_wait(client, WAITS_FOR_REPLICAS, (uint64_t)timeout_ms))
+    if (count >= wanted || !client_wait(client, WAITS_FOR_REPLICAS, timeout_ms))
         reply_integer(call->reply, count);
 }
 
@@ -149,12 +144,8 @@ static bool read_disk_count(struct call *call, struct disk_count *wanted) {
     if (!argument_integer(call, 1, &wanted->local))
         return false;
     if (wanted->local < 0 || wanted->local > 1)
-        reply_error(call->reply, "ERR value is out of range, value must between 0 and 1");
-    else if (!integer_parse(call->argv[2], &wanted->replicas) || wanted->replicas < 0)
-        reply_error(call->reply, "ERR value is out of range, must be positive");
-    else
-        return true;
-    return false;
+        return call_refuse(call, "value is out of range, value must between 0 and 1");
+    return argument_count(call, 2, &wanted->replicas);
 }
 
 static struct disk_count count_disks(struct client *client) {
@@ -171,7 +162,7 @@ static struct disk_count count_disks(struct client *client) {
 static void wait_for_disks(struct call *call) {
     struct client *client = call->client;
     struct disk_count wanted;
-    int64_t timeout_ms;
+    uint64_t timeout_ms;
     if (!read_disk_count(call, &wanted) || !argument_timeout_ms(call, 3, &timeout_ms) ||
         !check_primary(call, "WAITAOF"))
         return;
@@ -184,7 +175,7 @@ static void wait_for_disks(struct call *call) {
     if (count.local < wanted.local && client->waits_for != WAITS_FOR_REPLICAS)
         disk_request_sync(client->server->replication);
     bool is_met = count.local >= wanted.local && count.replicas >= wanted.replicas;
-    if (!is_met && client_wait(client, WAITS_FOR_REPLICAS, (uint64_t)timeout_ms))
+    if (!is_met && client_wait(client, WAITS_FOR_REPLICAS, timeout_ms))
         return;
     reply_array(call->reply, 2);
     reply_integer(call->reply, count.local);
