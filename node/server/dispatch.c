@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "node/commands/command_table.h"
+#include "node/commands/key_spans.h"
 #include "node/commands/streams.h"
 #include "node/server/access.h"
 #include "node/server/blocking.h"
@@ -136,8 +137,7 @@ static void run(struct call *call) {
     client->has_written |= (flags & (COMMAND_WRITE | COMMAND_MAY_REPLICATE)) != 0;
     call->block = blocking_begin;
     /* A read that names no key, such as SCAN or DBSIZE, may show any change. */
-    if (call->keyspace->seen_mark != 0 && (flags & COMMAND_READONLY) && call->command->keys.first == 0 &&
-        call->command->keys.counted_at == 0 && !(flags & COMMAND_STREAM_KEYS))
+    if (call->keyspace->seen_mark != 0 && (flags & COMMAND_READONLY) && !command_names_keys(call->command))
         call->keyspace->seen_mark = MAX(call->keyspace->seen_mark, store_recency(server->store)->latest_mark);
     run_metered(call);
     loop_count(client->connection->loop, COUNT_COMMANDS, !client->must_retry);

@@ -1,11 +1,8 @@
 #include "node/server/acl/judge.h"
 
-#include <sys/param.h>
-
 #include "node/base/glob.h"
-#include "node/base/integer.h"
+#include "node/commands/key_spans.h"
 #include "node/commands/sort.h"
-#include "node/commands/streams.h"
 
 /* One selector's look at one call. */
 struct hearing {
@@ -32,8 +29,8 @@ static bool allows_key(const struct selector *selector, const struct bytes *key,
     return false;
 }
 
-static void check_keys(struct hearing *hearing, size_t first, size_t end, size_t step) {
-    for (size_t i = first; i < MIN(end, hearing->call->argc); i += step) {
+static void check_keys(struct hearing *hearing, struct key_span span) {
+    for (size_t i = span.first; i < span.end; i += span.step) {
         enum key_access access =
             hearing->key_count++ == 0 ? hearing->needs.first_key : hearing->needs.other_keys;
         if (!allows_key(hearing->selector, &hearing->call->argv[i], access))
@@ -41,35 +38,17 @@ static void check_keys(struct hearing *hearing, size_t first, size_t end, size_t
     }
 }
 
-/* A count that is no number of keys makes the command fail before it touches any. */
-static void check_listed_keys(struct hearing *hearing) {
-    const struct call *call = hearing->call;
-    struct key_range keys = call->command->keys;
-    if (keys.first != 0)
-        check_keys(hearing, (size_t)keys.first, command_last_key(call->command, call->argc) + 1,
-                   (size_t)keys.step);
-    size_t counted_at = (size_t)keys.counted_at;
-    int64_t count;
-    if (counted_at != 0 && integer_parse(call->argv[counted_at], &count) && count > 0)
-        check_keys(hearing, counted_at + 1, counted_at + 1 + (size_t)count, 1);
-}
-
 /* A pattern with a star can lead to any key. */
 static void check_sort_options(struct hearing *hearing) {
     const struct bytes *argv = hearing->call->argv;
     size_t argc = hearing->call->argc, target = sort_target_index(argv, argc);
     if (target != 0)
-        check_keys(hearing, target, target + 1, 1);
+        check_keys(hearing, (struct key_span){target, target + 1, 1});
     for (size_t i = 3; i < argc; i++)
         if ((bytes_is_word(argv[i - 1], "by") || bytes_is_word(argv[i - 1], "get")) &&
             memchr(argv[i].data, '*', argv[i].size) != NULL &&
             !allows_key(hearing->selector, NULL, ACCESS_READ))
             deny(hearing, DENIED_KEY, i);
-}
-
-static void check_streams(struct hearing *hearing) {
-    struct stream_read_layout layout = stream_read_layout(hearing->call->argv, hearing->call->argc);
-    check_keys(hearing, layout.first_key, layout.first_key + layout.key_count, 1);
 }
 
 static bool has_word(const struct call *call, size_t first, const char *word) {
@@ -87,10 +66,9 @@ static void check_all_keys(struct hearing *hearing) {
     if (extra == EXTRA_WRITES_WITH_SET &&
         (has_word(hearing->call, 2, "set") || has_word(hearing->call, 2, "incrby")))
         hearing->needs.first_key |= ACCESS_WRITE;
-    if (extra == EXTRA_STREAMS)
-        check_streams(hearing);
-    else
-        check_listed_keys(hearing);
+    struct key_spans spans = key_spans_of(hearing->call->command, hearing->call->argv, hearing->call->argc);
+    check_keys(hearing, spans.fixed);
+    check_keys(hearing, spans.movable);
     if (extra == EXTRA_SORT_OPTIONS)
         check_sort_options(hearing);
     if (extra == EXTRA_ANY_KEY && !allows_key(hearing->selector, NULL, hearing->needs.other_keys))

@@ -22,8 +22,6 @@ static const struct {
     {{ACCESS_WRITE, 0, EXTRA_READS_WITH_INCR}, " zadd "},
     {{ACCESS_READ, 0, EXTRA_WRITES_WITH_SET}, " bitfield "},
     {{ACCESS_READ, ACCESS_WRITE, EXTRA_SORT_OPTIONS}, " sort sort_ro "},
-    {{ACCESS_READ, ACCESS_READ, EXTRA_STREAMS}, " xread "},
-    {{ACCESS_BOTH, ACCESS_BOTH, EXTRA_STREAMS}, " xreadgroup "},
     {{0, 0, EXTRA_ONE_CHANNEL}, " publish spublish "},
     {{0, 0, EXTRA_CHANNELS}, " subscribe ssubscribe "},
     {{0, 0, EXTRA_CHANNEL_PATTERNS}, " psubscribe "},

@@ -11,7 +11,6 @@ enum extra_needs {
     EXTRA_READS_WITH_INCR, /* ZADD */
     EXTRA_WRITES_WITH_SET, /* BITFIELD */
     EXTRA_SORT_OPTIONS,
-    EXTRA_STREAMS,
     EXTRA_ANY_KEY, /* They cannot be told. */
     EXTRA_ONE_CHANNEL,
     EXTRA_CHANNELS,

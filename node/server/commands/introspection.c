@@ -2,11 +2,10 @@
 #include "node/server/commands/introspection.h"
 
 #include "node/base/glob.h"
-#include "node/base/integer.h"
 #include "node/commands/arguments.h"
 #include "node/commands/command_table.h"
+#include "node/commands/key_spans.h"
 #include "node/commands/sort.h"
-#include "node/commands/streams.h"
 #include "node/server/client.h"
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
@@ -88,7 +87,7 @@ static void reply_flags(struct reply *reply, const struct command *command) {
     for (size_t i = 0; i < COUNT_OF(flag_names); i++)
         if (command->flags & flag_names[i].flag)
             names[count++] = flag_names[i].name;
-    if (command->keys.counted_at != 0 || (command->flags & (COMMAND_KEYS_IN_OPTIONS | COMMAND_STREAM_KEYS)))
+    if (command_has_movable_keys(command) || (command->flags & COMMAND_KEYS_IN_OPTIONS))
         names[count++] = "movablekeys";
     reply_words(reply, names, count);
 }
@@ -299,40 +298,27 @@ static void command_list(struct call *call) {
     reply_array_at(call->reply, mark, count);
 }
 
-static size_t reply_arguments(struct reply *reply, const struct bytes *argv, size_t first, size_t last,
-                              size_t step) {
-    for (size_t i = first; i <= last; i += step)
+static size_t reply_span(struct reply *reply, const struct bytes *argv, struct key_span span) {
+    size_t count = 0;
+    for (size_t i = span.first; i < span.end; i += span.step, count++)
         reply_bulk(reply, argv[i]);
-    return (last - first) / step + 1;
+    return count;
 }
 
 static void reply_keys(struct reply *reply, const struct command *command, const struct bytes *argv,
                        size_t argc) {
-    struct key_range keys = command->keys;
-    size_t counted_at = (size_t)keys.counted_at;
-    int64_t counted = 0;
-    if (command->flags & COMMAND_STREAM_KEYS) {
-        struct stream_read_layout layout = stream_read_layout(argv, argc);
-        counted_at = layout.first_key - 1;
-        counted = (int64_t)layout.key_count;
-    } else if (counted_at != 0 && !integer_parse(argv[counted_at], &counted)) {
-        counted = 0;
-    }
-    if (counted_at != 0 && (counted < 1 || (size_t)counted >= argc - counted_at)) {
+    struct key_spans spans = key_spans_of(command, argv, argc);
+    if (command_has_movable_keys(command) && spans.movable.first == spans.movable.end) {
         reply_error(reply, "ERR Invalid arguments specified for command");
         return;
     }
     size_t mark = reply_mark(reply);
-    size_t count = 0;
-    if (keys.first != 0)
-        count += reply_arguments(reply, argv, (size_t)keys.first, command_last_key(command, argc),
-                                 (size_t)keys.step);
-    if (counted_at != 0)
-        count += reply_arguments(reply, argv, counted_at + 1, counted_at + (size_t)counted, 1);
+    size_t count = reply_span(reply, argv, spans.fixed);
+    count += reply_span(reply, argv, spans.movable);
     bool may_store = (command->flags & COMMAND_KEYS_IN_OPTIONS) && (command->flags & COMMAND_WRITE);
     size_t target = may_store ? sort_target_index(argv, argc) : 0;
     if (target != 0)
-        count += reply_arguments(reply, argv, target, target, 1);
+        count += reply_span(reply, argv, (struct key_span){target, target + 1, 1});
     reply_array_at(reply, mark, count);
 }
 
@@ -342,8 +328,7 @@ static void command_getkeys(struct call *call) {
     const struct command *command = command_table_resolve(table_of(call), argv, argc);
     if (command == NULL)
         reply_error(call->reply, "ERR Invalid command specified");
-    else if (command->keys.first == 0 && command->keys.counted_at == 0 &&
-             !(command->flags & COMMAND_STREAM_KEYS))
+    else if (!command_names_keys(command))
         reply_error(call->reply, "ERR The command has no key arguments");
     else if (!command_takes(command, argc))
         reply_error(call->reply, "ERR Invalid number of arguments specified for command");

@@ -2,10 +2,8 @@
 
 #include <sys/param.h>
 
-#include "node/base/integer.h"
 #include "node/base/memory.h"
-#include "node/commands/command_table.h"
-#include "node/commands/streams.h"
+#include "node/commands/key_spans.h"
 #include "node/server/access.h"
 #include "node/server/alarm.h"
 #include "node/server/clock.h"
@@ -204,23 +202,9 @@ static void remember(struct tracking *tracking, const struct call *call, struct 
         ring_after(tracking, keyspace->now_ms);
 }
 
-static void remember_keys(struct tracking *tracking, const struct call *call) {
-    struct key_range keys = call->command->keys;
-    if (keys.first != 0)
-        for (size_t i = (size_t)keys.first; i <= command_last_key(call->command, call->argc);
-             i += (size_t)keys.step)
-            remember(tracking, call, call->argv[i]);
-    size_t counted_at = (size_t)keys.counted_at;
-    int64_t count;
-    if (counted_at != 0 && integer_parse(call->argv[counted_at], &count) &&
-        (size_t)count < call->argc - counted_at)
-        for (size_t i = 1; i <= (size_t)count; i++)
-            remember(tracking, call, call->argv[counted_at + i]);
-    if (call->command->flags & COMMAND_STREAM_KEYS) {
-        struct stream_read_layout layout = stream_read_layout(call->argv, call->argc);
-        for (size_t i = 0; i < layout.key_count; i++)
-            remember(tracking, call, call->argv[layout.first_key + i]);
-    }
+static void remember_span(struct tracking *tracking, const struct call *call, struct key_span span) {
+    for (size_t i = span.first; i < span.end; i += span.step)
+        remember(tracking, call, call->argv[i]);
 }
 
 void tracking_run(struct call *call) {
@@ -234,8 +218,11 @@ void tracking_run(struct call *call) {
     if (is_author)
         tracking->author = 0;
     /* Of a script, what counts is the commands that it calls, and not the keys that it declares. */
-    if ((flags & COMMAND_READONLY) && !(flags & COMMAND_NOSCRIPT))
-        remember_keys(tracking, call);
+    if ((flags & COMMAND_READONLY) && !(flags & COMMAND_NOSCRIPT)) {
+        struct key_spans spans = key_spans_of(call->command, call->argv, call->argc);
+        remember_span(tracking, call, spans.fixed);
+        remember_span(tracking, call, spans.movable);
+    }
 }
 
 struct tracking_counts tracking_counts(const struct tracking *tracking) {
@@ -248,12 +235,10 @@ struct tracking_counts tracking_counts(const struct tracking *tracking) {
 }
 
 static struct tracker *create_tracker(struct tracking *tracking, struct client *client) {
-    size_t loop_index = 0;
-    while (tracking->server->loops[loop_index] != client->connection->loop)
-        loop_index++;
     struct tracker *tracker = memory_allocate(sizeof *tracker);
-    *tracker = (struct tracker){
-        .serial = ++tracking->last_serial, .client = client, .keys = tracking->tables[loop_index]};
+    *tracker = (struct tracker){.serial = ++tracking->last_serial,
+                                .client = client,
+                                .keys = tracking->tables[client->connection->loop->number]};
     *BUFFER_PUSH(&tracking->trackers, struct tracker *) = tracker;
     return tracker;
 }
