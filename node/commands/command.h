@@ -41,16 +41,16 @@ enum command_flags {
     COMMAND_NO_MULTI = 1 << 10,
     COMMAND_BLOCKING = 1 << 11,
     COMMAND_KEYS_IN_OPTIONS = 1 << 12, /* As in SORT. Reported as movablekeys, like counted keys. */
-    COMMAND_STREAM_KEYS = 1 << 15,     /* As in XREAD: see stream_read_layout(). Reported likewise. */
+    COMMAND_STREAM_KEYS = 1 << 13,     /* As in XREAD: see stream_read_layout(). Reported likewise. */
 
     /* For dispatch alone. */
-    COMMAND_EXCLUSIVE = 1 << 16,     /* Needs the lock to itself, as every write does. */
-    COMMAND_MAY_REPLICATE = 1 << 17, /* Not a write, but adds to a primary's log. */
-    COMMAND_NOT_QUEUED = 1 << 18,    /* Runs at once inside MULTI. */
-    COMMAND_SUBSCRIBED = 1 << 19,    /* Allowed to a RESP2 subscriber. */
-    COMMAND_BRIEF = 1 << 20,         /* Like a fast command, too short to be worth reading the clock after. */
-    COMMAND_SCRIPT = 1 << 26,        /* Runs a script, which decides its other flags. */
-    COMMAND_MAY_WRITE = 1 << 27,     /* Of a script that does not say: it is refused at its first write. */
+    COMMAND_EXCLUSIVE = 1 << 14,     /* Needs the lock to itself, as every write does. */
+    COMMAND_MAY_REPLICATE = 1 << 15, /* Not a write, but adds to a primary's log. */
+    COMMAND_NOT_QUEUED = 1 << 16,    /* Runs at once inside MULTI. */
+    COMMAND_SUBSCRIBED = 1 << 17,    /* Allowed to a RESP2 subscriber. */
+    COMMAND_BRIEF = 1 << 18,         /* Like a fast command, too short to be worth reading the clock after. */
+    COMMAND_SCRIPT = 1 << 19,        /* Runs a script, which decides its other flags. */
+    COMMAND_MAY_WRITE = 1 << 20,     /* Of a script that does not say: it is refused at its first write. */
 };
 
 /* The ACL categories that do not follow from the flags. */
@@ -65,10 +65,9 @@ enum command_class {
     CLASS_SORTEDSET = 1 << 7,
     CLASS_HASH = 1 << 8,
     CLASS_BITMAP = 1 << 9,
-    CLASS_BLOCKING = 1 << 10,
-    CLASS_SCRIPTING = 1 << 11,
-    CLASS_STREAM = 1 << 14,
-    CLASS_HYPERLOGLOG = 1 << 15,
+    CLASS_SCRIPTING = 1 << 10,
+    CLASS_STREAM = 1 << 11,
+    CLASS_HYPERLOGLOG = 1 << 12,
 };
 
 /* The arguments that are keys. First is 0 if none is; a negative last counts from the end. */

@@ -255,10 +255,10 @@ static void command_xreadgroup(struct call *call) {
 #define READING (COMMAND_BLOCKING | COMMAND_STREAM_KEYS)
 
 static const struct command commands[] = {
-    {"xread", command_xread, -4, READING | COMMAND_READONLY, CLASS_STREAM | CLASS_BLOCKING, NO_KEYS,
+    {"xread", command_xread, -4, READING | COMMAND_READONLY, CLASS_STREAM, NO_KEYS,
      "[COUNT count] [BLOCK milliseconds] STREAMS key [key ...] id [id ...]",
      "Reads the entries after these ids, and can wait until there are some."},
-    {"xreadgroup", command_xreadgroup, -7, READING | COMMAND_WRITE, CLASS_STREAM | CLASS_BLOCKING, NO_KEYS,
+    {"xreadgroup", command_xreadgroup, -7, READING | COMMAND_WRITE, CLASS_STREAM, NO_KEYS,
      "GROUP group consumer [COUNT count] [BLOCK milliseconds] [NOACK] STREAMS key [key ...] id [id ...]",
      "Gives a consumer the entries that its group has not had, or its own pending ones again."},
 };

@@ -17,16 +17,6 @@
 
 enum pause_scope { PAUSE_NOTHING, PAUSE_WRITES, PAUSE_ALL };
 
-/* Counted since the start, or since CONFIG RESETSTAT. */
-struct server_statistics {
-    uint64_t connections, rejected_connections;
-    uint64_t commands, error_replies;
-    uint64_t commands_per_second; /* Of late. */
-    uint64_t keyspace_hits, keyspace_misses, hidden_reads;
-    uint64_t input_bytes, output_bytes;
-    uint64_t input_limit_disconnections, output_limit_disconnections, evicted_clients;
-};
-
 /* Owns all that it points to. */
 struct server {
     /* These never change. */
@@ -88,8 +78,5 @@ void server_apply_settings(struct server *server);
 /* Never shortens or narrows a pause that is running. */
 void server_pause(struct server *server, enum pause_scope scope, uint64_t duration_ms);
 void server_unpause(struct server *server);
-struct server_statistics server_statistics(const struct server *server);
-/* Resets those of the store and of replication too. */
-void server_reset_statistics(struct server *server);
 /* Stops soon. No more commands run. */
 void server_stop(struct server *server);

@@ -9,6 +9,7 @@
 #include "node/server/clock.h"
 #include "node/server/server.h"
 #include "node/server/shutdown.h"
+#include "node/server/statistics.h"
 #include "node/store/store.h"
 
 enum {

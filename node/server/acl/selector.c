@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "node/base/memory.h"
-#include "node/server/commands/introspection.h"
+#include "node/commands/categories.h"
 
 #define SYNTAX_ERROR "Syntax error"
 #define UNKNOWN_NAME "Unknown command or category name in ACL"

@@ -4,11 +4,11 @@
 #include <openssl/rand.h>
 
 #include "node/commands/arguments.h"
+#include "node/commands/categories.h"
 #include "node/config/text_file.h"
 #include "node/server/client.h"
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
-#include "node/server/commands/introspection.h"
 #include "node/server/server.h"
 
 enum { DEFAULT_LISTED = 10, DEFAULT_PASSWORD_BITS = 256, MAX_PASSWORD_BITS = 4096 };

@@ -6,6 +6,7 @@
 #include "node/server/commands/families.h"
 #include "node/server/role.h"
 #include "node/server/server.h"
+#include "node/server/statistics.h"
 #include "replication/tls.h"
 
 static void reply_setting(void *reply, struct bytes name, struct bytes value) {

@@ -1,8 +1,7 @@
 /* COMMAND: the command table as clients see it. */
-#include "node/server/commands/introspection.h"
-
 #include "node/base/glob.h"
 #include "node/commands/arguments.h"
+#include "node/commands/categories.h"
 #include "node/commands/command_table.h"
 #include "node/commands/key_spans.h"
 #include "node/commands/sort.h"
@@ -20,56 +19,6 @@ static const struct {
     {COMMAND_BLOCKING, "blocking"}, {COMMAND_LOADING, "loading"},   {COMMAND_STALE, "stale"},
     {COMMAND_FAST, "fast"},         {COMMAND_NO_AUTH, "no_auth"},   {COMMAND_NO_MULTI, "no_multi"},
 };
-
-/* A command is in a category if it has the flag or the class, or if it lacks the absent flag. */
-static const struct category {
-    const char *name;
-    enum command_flags flag, absent_flag;
-    enum command_class class;
-} categories[] = {
-    {"@keyspace", .class = CLASS_KEYSPACE},
-    {"@read", .flag = COMMAND_READONLY},
-    {"@write", .flag = COMMAND_WRITE},
-    {"@set", .class = CLASS_SET},
-    {"@sortedset", .class = CLASS_SORTEDSET},
-    {"@list", .class = CLASS_LIST},
-    {"@hash", .class = CLASS_HASH},
-    {"@string", .class = CLASS_STRING},
-    {"@hyperloglog", .class = CLASS_HYPERLOGLOG},
-    {"@bitmap", .class = CLASS_BITMAP},
-    {"@stream", .class = CLASS_STREAM},
-    {"@scripting", .class = CLASS_SCRIPTING},
-    {"@pubsub", .flag = COMMAND_PUBSUB},
-    {"@admin", .flag = COMMAND_ADMIN},
-    {"@fast", .flag = COMMAND_FAST},
-    {"@slow", .absent_flag = COMMAND_FAST},
-    {"@blocking", .flag = COMMAND_BLOCKING, .class = CLASS_BLOCKING},
-    {"@dangerous", .flag = COMMAND_ADMIN, .class = CLASS_DANGEROUS},
-    {"@connection", .class = CLASS_CONNECTION},
-    {"@transaction", .class = CLASS_TRANSACTION},
-    {.name = "@geo"}, /* Empty, but rules written for Redis may name it. */
-};
-
-const struct category *category_find(struct bytes name) {
-    for (size_t i = 0; i < COUNT_OF(categories); i++)
-        if (bytes_is_word(name, categories[i].name + strlen("@")))
-            return &categories[i];
-    return NULL;
-}
-
-void reply_category_names(struct reply *reply) {
-    reply_array(reply, COUNT_OF(categories));
-    for (size_t i = 0; i < COUNT_OF(categories); i++)
-        reply_text(reply, categories[i].name + strlen("@"));
-}
-
-bool category_has(const struct category *category, const struct command *command) {
-    /* Granting @write must not grant an administrator's command, which no key pattern confines. */
-    unsigned flags =
-        command->flags & COMMAND_ADMIN ? command->flags & ~(unsigned)COMMAND_WRITE : command->flags;
-    return (flags & category->flag) || (~flags & category->absent_flag) ||
-           (command->classes & category->class);
-}
 
 static const struct command_table *table_of(const struct call *call) {
     return call->client->server->commands;
@@ -89,15 +38,6 @@ static void reply_flags(struct reply *reply, const struct command *command) {
             names[count++] = flag_names[i].name;
     if (command_has_movable_keys(command) || (command->flags & COMMAND_KEYS_IN_OPTIONS))
         names[count++] = "movablekeys";
-    reply_words(reply, names, count);
-}
-
-static void reply_categories(struct reply *reply, const struct command *command) {
-    const char *names[COUNT_OF(categories)];
-    size_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(categories); i++)
-        if (category_has(&categories[i], command))
-            names[count++] = categories[i].name;
     reply_words(reply, names, count);
 }
 
@@ -174,7 +114,7 @@ static void begin_details(struct reply *reply, const struct command *command, si
     reply_integer(reply, command->keys.first);
     reply_integer(reply, command->keys.last);
     reply_integer(reply, command->keys.step);
-    reply_categories(reply, command);
+    reply_categories_of(reply, command);
     reply_set(reply, 0); /* Tips, which are for cluster proxies. */
     reply_key_specifications(reply, command);
     if (subcommand_count > 0)

@@ -8,6 +8,7 @@
 #include "node/server/pubsub.h"
 #include "node/server/report/sections.h"
 #include "node/server/server.h"
+#include "node/server/statistics.h"
 #include "node/server/tracking/tracking.h"
 #include "replication/status.h"
 
