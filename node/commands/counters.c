@@ -5,15 +5,11 @@
 #include "node/base/integer.h"
 #include "node/commands/arguments.h"
 #include "node/commands/families.h"
+#include "node/commands/strings.h"
 #include "node/store/values/string.h"
 
 static struct bytes number_in(const struct key *key) {
     return key->entry != NULL ? entry_string(key->entry) : BYTES("0");
-}
-
-static void store_number(struct call *call, struct key *key, struct bytes text, enum cause cause) {
-    uint64_t deadline_ms = key->entry != NULL ? key->entry->deadline_ms : DEADLINE_NONE;
-    keyspace_set_string(call->keyspace, key, text, deadline_ms, cause);
 }
 
 static void add(struct call *call, int64_t increment) {
@@ -27,7 +23,7 @@ static void add(struct call *call, int64_t increment) {
         reply_error(call->reply, "ERR increment or decrement would overflow");
     } else {
         char text[INTEGER_MAX_TEXT_BYTES];
-        store_number(call, &key, (struct bytes){text, integer_format(text, value)}, CAUSE_INCRBY);
+        replace_string(call, &key, (struct bytes){text, integer_format(text, value)}, CAUSE_INCRBY);
         reply_integer(call->reply, value);
     }
 }
@@ -68,7 +64,7 @@ static void command_incrbyfloat(struct call *call) {
     } else {
         char room[DECIMAL_MAX_TEXT_BYTES];
         struct bytes text = decimal_format(room, value + increment);
-        store_number(call, &key, text, CAUSE_INCRBYFLOAT);
+        replace_string(call, &key, text, CAUSE_INCRBYFLOAT);
         reply_bulk(call->reply, text);
     }
 }

@@ -3,6 +3,7 @@
 #include "node/commands/arguments.h"
 #include "node/commands/families.h"
 #include "node/commands/sketch.h"
+#include "node/commands/strings.h"
 #include "node/store/values/string.h"
 
 enum { MAX_SPLICES = 8 }; /* For more, it is quicker to unpack a sparse sketch and pack it again. */
@@ -34,15 +35,10 @@ static bool merge_all_keys(struct call *call, struct registers *registers) {
     return true;
 }
 
-static void store_sketch(struct call *call, struct key *key, struct bytes sketch) {
-    keyspace_set_string(call->keyspace, key, sketch,
-                        key->entry != NULL ? key->entry->deadline_ms : DEADLINE_NONE, CAUSE_PFADD);
-}
-
 static void store_registers(struct call *call, struct key *key, const struct registers *registers) {
     struct buffer sketch = {0};
     sketch_write(registers, &sketch);
-    store_sketch(call, key, buffer_bytes(&sketch));
+    replace_string(call, key, buffer_bytes(&sketch), CAUSE_PFADD);
     buffer_release(&sketch);
 }
 
@@ -95,7 +91,7 @@ static void add_to_sparse(struct call *call, struct key *key) {
     } else {
         bool has_changed = raised_count > 0 || key->entry == NULL;
         if (has_changed)
-            store_sketch(call, key, sketch);
+            replace_string(call, key, sketch, CAUSE_PFADD);
         reply_integer(call->reply, has_changed);
     }
     buffer_release(&drafts[0]);

@@ -3,7 +3,7 @@
 #include "node/commands/arguments.h"
 #include "node/commands/families.h"
 #include "node/commands/sets.h"
-#include "node/store/table.h"
+#include "node/store/name_set.h"
 #include "node/store/values/set_finder.h"
 
 /* What copying a member into a table costs, in lookups. */
@@ -14,7 +14,7 @@ struct algebra {
     const struct entry **sets; /* NULL for an absent key. */
     size_t set_count;
     struct set_finder *finders; /* For the sets after the first, while that is walked. */
-    struct table *seen;         /* Of struct seen_member; NULL if there is no need to remember any. */
+    struct table *seen;         /* A name set; NULL if there is no need to remember any. */
 
     /* The result is counted, and goes to one of these unless both are NULL. */
     struct reply *reply;
@@ -24,33 +24,9 @@ struct algebra {
 
 typedef void operation(struct algebra *algebra);
 
-struct seen_member {
-    size_t size;
-    char text[];
-};
-
-static struct bytes text_of(const void *item) {
-    const struct seen_member *member = item;
-    return (struct bytes){member->text, member->size};
-}
-
-static const struct table_kind seen_kind = {text_of, NULL};
-
 static void start_remembering(struct algebra *algebra) {
     struct keyspace *keyspace = algebra->call->keyspace;
-    algebra->seen = table_create(&seen_kind, store_hasher(keyspace->store), random_next(&keyspace->random));
-}
-
-/* Returns whether the member is new. */
-static bool remember(struct algebra *algebra, struct bytes text) {
-    uint64_t hash = table_hash(algebra->seen, text);
-    if (table_find(algebra->seen, text, hash) != NULL)
-        return false;
-    struct seen_member *member = memory_allocate(sizeof *member + text.size);
-    member->size = text.size;
-    memcpy(member->text, text.data, text.size);
-    table_insert(algebra->seen, member, hash);
-    return true;
+    algebra->seen = name_set_create(store_hasher(keyspace->store), random_next(&keyspace->random));
 }
 
 /* Returns whether the result has room for more. */
@@ -105,14 +81,14 @@ static void intersect(struct algebra *algebra) {
     walk_first(algebra, yield_if_in_all);
 }
 
-static bool yield_if_new(void *algebra, const struct field *field) {
-    return !remember(algebra, field->name.text) || yield(algebra, field->name.text);
+static bool yield_if_new(void *context, const struct field *field) {
+    struct algebra *algebra = context;
+    return !name_set_add(algebra->seen, field->name.text) || yield(algebra, field->name.text);
 }
 
 static bool yield_if_unseen(void *context, const struct field *field) {
     struct algebra *algebra = context;
-    struct bytes text = field->name.text;
-    return table_find(algebra->seen, text, table_hash(algebra->seen, text)) != NULL || yield(algebra, text);
+    return name_set_has(algebra->seen, field->name.text) || yield(algebra, field->name.text);
 }
 
 /* The largest set comes last, and so is never copied. */
@@ -133,8 +109,8 @@ static bool yield_if_in_none(void *context, const struct field *field) {
     return algebra->seen != NULL ? yield_if_unseen(algebra, field) : yield(algebra, field->name.text);
 }
 
-static bool remember_field(void *algebra, const struct field *field) {
-    remember(algebra, field->name.text);
+static bool remember_field(void *seen, const struct field *field) {
+    name_set_add(seen, field->name.text);
     return true;
 }
 
@@ -151,7 +127,7 @@ static void subtract(struct algebra *algebra) {
         }
         if (algebra->seen == NULL)
             start_remembering(algebra);
-        map_each(set, NOTHING_DUE_MS, remember_field, algebra);
+        map_each(set, NOTHING_DUE_MS, remember_field, algebra->seen);
     }
     algebra->set_count = kept;
     walk_first(algebra, yield_if_in_none);
@@ -170,7 +146,7 @@ static bool compute(struct algebra *algebra, size_t first, size_t end, operation
     if (are_sets)
         operate(algebra);
     if (algebra->seen != NULL)
-        table_destroy(algebra->seen, free);
+        name_set_destroy(algebra->seen);
     free((void *)algebra->sets);
     return are_sets;
 }

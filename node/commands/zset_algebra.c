@@ -42,7 +42,7 @@ static void visit_operand(struct pass *pass, size_t index, zset_visitor *visit) 
     pass->visit = visit;
     pass->weight = operand->weight;
     if (is_plain(operand->entry))
-        map_each(operand->entry, 0, visit_plain, pass);
+        map_each(operand->entry, NOTHING_DUE_MS, visit_plain, pass);
     else
         zset_visit_all(operand->entry, visit, pass);
 }

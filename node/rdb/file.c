@@ -52,8 +52,7 @@ static void read_key(struct reading *reading) {
     if (!rdb_require(input, reading->db < store_database_count(keyspace->store),
                      "this node has too few databases (hint: raise \"databases\")"))
         return;
-    struct key key =
-        store_find(keyspace->store, (unsigned)reading->db, name, store_hash(keyspace->store, name));
+    struct key key = store_look_up(keyspace->store, (unsigned)reading->db, name);
     if (rdb_require(input, key.entry == NULL, "the key occurs twice"))
         rdb_read_value(input, reading->code, keyspace, &key, CAUSE_NONE);
     if (!rdb_is_sound(input))

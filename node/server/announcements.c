@@ -99,7 +99,7 @@ static void announce(const struct server *server, struct event event, unsigned d
 }
 
 static void announce_events(struct server *server, const struct change *change, const struct entry *entry) {
-    bool has_target = change->kind == CHANGE_MOVE || change->kind == CHANGE_COPY;
+    bool has_target = change_has_target(change->kind);
     unsigned target_db = has_target ? (unsigned)change->number : change->db;
     struct bytes target = has_target ? change->field : change->key;
 

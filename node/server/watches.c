@@ -50,7 +50,7 @@ void watches_destroy(struct watches *watches) {
 
 /* A hash has a part for each field, and any other key has one. */
 static size_t live_parts(const struct store *store, unsigned db, struct bytes name, uint64_t now_ms) {
-    const struct entry *entry = store_find(store, db, name, store_hash(store, name)).entry;
+    const struct entry *entry = store_look_up(store, db, name).entry;
     if (entry == NULL || deadline_is_due(entry->deadline_ms, now_ms))
         return 0;
     return entry->type == VALUE_HASH ? map_count(entry, now_ms) : 1;

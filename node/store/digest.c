@@ -4,6 +4,7 @@
 
 #include "node/base/memory.h"
 #include "node/store/database.h"
+#include "node/store/name_set.h"
 #include "node/store/values/value_kind.h"
 
 /* By the size of its changes, which is the same on every node, unlike the memory that it takes. */
@@ -15,12 +16,6 @@ static const size_t max_taken_bytes = 256 * MEGABYTE;
 struct partial {
     struct digest_row row;
     uint64_t cursor;
-};
-
-/* The name of a key that has changed ahead of the scan. */
-struct taken {
-    size_t size;
-    char name[];
 };
 
 struct digest {
@@ -38,15 +33,8 @@ struct digest {
     size_t key_count;
     struct buffer rows;
     uint64_t sums[DIGEST_BUCKETS];
-    struct table *taken[]; /* By database; NULL while it has none. */
+    struct table *taken[]; /* By database, or NULL: a name set of the keys that changed ahead of the scan. */
 };
-
-static struct bytes name_of_taken(const void *item) {
-    const struct taken *taken = item;
-    return (struct bytes){taken->name, taken->size};
-}
-
-static const struct table_kind taken_kind = {.key = name_of_taken};
 
 static uint64_t hash_numbers(const struct digest *digest, uint64_t *numbers, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -81,14 +69,10 @@ static void end_partial(struct digest *digest, struct partial *partial) {
     digest->partials.size -= sizeof *partial;
 }
 
-static void destroy_taken(void *table) {
-    table_destroy(table, free);
-}
-
 void digest_close(struct digest *digest, struct worker *reclaimer) {
     for (unsigned db = 0; db < store_database_count(digest->store); db++)
         if (digest->taken[db] != NULL)
-            worker_submit(reclaimer, destroy_taken, digest->taken[db]);
+            worker_submit(reclaimer, name_set_destroy, digest->taken[db]);
     while (partial_count(digest) > 0)
         end_partial(digest, partial_at(digest, 0));
     buffer_release(&digest->partials);
@@ -164,17 +148,13 @@ static void take_scanned(void *context, void *entry) {
     struct bytes name = entry_key(entry);
     uint64_t name_hash = hasher_hash(&digest->hasher, name);
     const struct table *taken = digest->taken[digest->scanning_db];
-    if (is_chosen(digest, name_hash) &&
-        (taken == NULL || table_find(taken, name, table_hash(taken, name)) == NULL))
+    if (is_chosen(digest, name_hash) && (taken == NULL || !name_set_has(taken, name)))
         take_entry(digest, digest->scanning_db, entry, name_hash);
 }
 
 static void continue_partial(struct digest *digest, struct partial *partial) {
     struct bytes name = partial->row.name;
-    read_chunk(
-        digest,
-        store_find(digest->store, (unsigned)partial->row.db, name, store_hash(digest->store, name)).entry,
-        partial);
+    read_chunk(digest, store_look_up(digest->store, (unsigned)partial->row.db, name).entry, partial);
     if (partial->cursor == 0)
         end_partial(digest, partial);
 }
@@ -206,14 +186,10 @@ static void take_out_of_turn(struct digest *digest, unsigned db, struct bytes na
     if (has_passed(digest, db, hash) || !is_chosen(digest, name_hash))
         return;
     if (digest->taken[db] == NULL)
-        digest->taken[db] = table_create(&taken_kind, store_hasher(digest->store), (uintptr_t)digest);
-    if (table_find(digest->taken[db], name, hash) != NULL)
+        digest->taken[db] = name_set_create(store_hasher(digest->store), (uintptr_t)digest);
+    if (!name_set_add(digest->taken[db], name))
         return;
-    struct taken *taken = memory_allocate(sizeof *taken + name.size);
-    taken->size = name.size;
-    memcpy(taken->name, name.data, name.size);
-    table_insert(digest->taken[db], taken, hash);
-    digest->taken_bytes += memory_rounded(sizeof *taken + name.size);
+    digest->taken_bytes += name_set_bytes_for(name);
     const struct entry *entry = store_find(digest->store, db, name, hash).entry;
     if (entry != NULL)
         take_entry(digest, db, entry, name_hash);

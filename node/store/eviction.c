@@ -64,8 +64,7 @@ static size_t spared_count(const struct eviction *eviction, unsigned db) {
         struct bytes name = policies_at(policies, i)->feed;
         if (policies_find_feed(policies, name) != policies_at(policies, i))
             continue;
-        const struct entry *entry =
-            store_find(eviction->store, db, name, store_hash(eviction->store, name)).entry;
+        const struct entry *entry = store_look_up(eviction->store, db, name).entry;
         count += entry != NULL && meets_rules(eviction, entry) && !is_eligible(eviction, db, entry);
     }
     return count;
@@ -142,7 +141,7 @@ static void take_sample(struct eviction *eviction, unsigned db) {
 
 static void evict(struct eviction *eviction, unsigned db, const struct entry *entry) {
     struct bytes name = entry_key(entry);
-    struct key key = store_find(eviction->store, db, name, store_hash(eviction->store, name));
+    struct key key = store_look_up(eviction->store, db, name);
     struct change change = {.kind = CHANGE_DELETE, .cause = CAUSE_EVICTED, .db = db, .key = name};
     feed_note_eviction(eviction->store, &key);
     store_apply(eviction->store, &change, &key, eviction->now_ms);

@@ -17,8 +17,7 @@ static bool count_key(struct store *store, const struct key *key, int sign) {
 static bool count_touched(struct store *store, const struct change *change, const struct key *key, int sign) {
     bool found = count_key(store, key, sign);
     if (UNLIKELY(change_has_target(change->kind))) {
-        struct key target =
-            store_find(store, (unsigned)change->number, change->field, store_hash(store, change->field));
+        struct key target = store_find_target(store, change);
         found |= count_key(store, &target, sign);
     }
     return found;
@@ -40,7 +39,7 @@ static void delete_in(struct store *store, unsigned db, uint64_t now_ms) {
     table_each(store_database(store, db)->table, note_husk, &husks, &(bool){false});
     for (size_t i = 0; i < BUFFER_COUNT(&husks, struct entry *); i++) {
         struct bytes name = entry_key(BUFFER_ITEMS(&husks, struct entry *)[i]);
-        struct key key = store_find(store, db, name, store_hash(store, name));
+        struct key key = store_look_up(store, db, name);
         husks_apply(store, &(struct change){.kind = CHANGE_DELETE, .db = db, .key = name}, &key, now_ms);
     }
     buffer_release(&husks);

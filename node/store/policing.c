@@ -50,7 +50,7 @@ static void give_default(struct keyspace *keyspace, unsigned db, struct bytes na
     const struct policy *policy = policy_for(keyspace, db, name);
     if (policy == NULL || policy->default_ttl_s == 0)
         return;
-    struct key key = store_find(keyspace->store, db, name, store_hash(keyspace->store, name));
+    struct key key = store_look_up(keyspace->store, db, name);
     if (key.entry == NULL || entry_has_deadline(key.entry))
         return;
     uint64_t ttl_ms = policy->default_ttl_s * 1000;

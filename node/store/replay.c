@@ -17,8 +17,7 @@ struct target {
 static const char *fault_in(const struct change *change, unsigned database_count) {
     if (change->kind >= CHANGE_KIND_COUNT || change->cause >= CAUSE_COUNT)
         return "a change is of a kind that this version does not know (hint: upgrade this node)";
-    bool names_other_db =
-        change->kind == CHANGE_MOVE || change->kind == CHANGE_COPY || change->kind == CHANGE_SWAP;
+    bool names_other_db = change_has_target(change->kind) || change->kind == CHANGE_SWAP;
     if (change->db >= database_count || (names_other_db && change->number >= database_count))
         return "a change is for a database that this node lacks (hint: give all nodes the same "
                "\"databases\")";
@@ -30,7 +29,7 @@ static bool suits(const struct change *change, const struct entry *entry) {
     struct change_shape shape = change_shape(change->kind);
     if (entry == NULL && !shape.creates)
         return false;
-    if (change->kind == CHANGE_MOVE || change->kind == CHANGE_COPY)
+    if (change_has_target(change->kind))
         return change->number != change->db || !bytes_equal(change->key, change->field);
     if (!shape.edits)
         return true;

@@ -185,8 +185,7 @@ static bool has_passed(const struct snapshot *snapshot, const struct key *key) {
 
 static void follow_transfer(struct snapshot *snapshot, const struct change *change,
                             const struct key *source) {
-    struct key target = store_find(snapshot->store, (unsigned)change->number, change->field,
-                                   store_hash(snapshot->store, change->field));
+    struct key target = store_find_target(snapshot->store, change);
     bool has_source = has_passed(snapshot, source);
     bool needs_target = has_passed(snapshot, &target);
     forget_partial(snapshot, &target);

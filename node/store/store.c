@@ -182,6 +182,14 @@ struct key store_find(const struct store *store, unsigned db, struct bytes name,
     return (struct key){name, hash, db, table_find(store_database(store, db)->table, name, hash)};
 }
 
+struct key store_look_up(const struct store *store, unsigned db, struct bytes name) {
+    return store_find(store, db, name, store_hash(store, name));
+}
+
+struct key store_find_target(const struct store *store, const struct change *change) {
+    return store_look_up(store, (unsigned)change->number, change->field);
+}
+
 void store_report_miss(const struct store *store, const struct key *key) {
     if (store->options.observer.missed != NULL)
         store->options.observer.missed(store->options.observer.context, key->db, key->name);
@@ -225,8 +233,7 @@ static void count_expiry(struct store_statistics *statistics, const struct entry
 }
 
 static void transfer(struct store *store, const struct change *change, struct key *source, uint64_t now_ms) {
-    struct key target =
-        store_find(store, (unsigned)change->number, change->field, store_hash(store, change->field));
+    struct key target = store_find_target(store, change);
     assert(target.entry != source->entry);
     size_t replaced_bytes = bytes_of(target.entry);
     if (target.entry != NULL)
@@ -339,7 +346,7 @@ static void note_recency(struct store *store, const struct change *change, const
         recency_note_key(&store->recency, key->hash);
     else if (change->kind != CHANGE_PUBLISH)
         recency_note_all(&store->recency);
-    if (change->kind == CHANGE_MOVE || change->kind == CHANGE_COPY)
+    if (change_has_target(change->kind))
         recency_note_key(&store->recency, store_hash(store, change->field));
 }
 

@@ -97,6 +97,10 @@ const struct hasher *store_hasher(const struct store *store);
 uint64_t store_hash(const struct store *store, struct bytes name);
 /* Finds due keys too. */
 struct key store_find(const struct store *store, unsigned db, struct bytes name, uint64_t hash);
+/* The same, for a name whose hash is not at hand. */
+struct key store_look_up(const struct store *store, unsigned db, struct bytes name);
+/* For a change that has a target. */
+struct key store_find_target(const struct store *store, const struct change *change);
 /* Tells the observer that a read found nothing. */
 void store_report_miss(const struct store *store, const struct key *key);
 

@@ -186,7 +186,7 @@ static void remember(struct tracking *tracking, const struct call *call, struct 
     const struct keyspace *keyspace = call->keyspace;
     if (!tracker_caches(tracker, name))
         return;
-    struct key key = store_find(keyspace->store, keyspace->db, name, store_hash(keyspace->store, name));
+    struct key key = store_look_up(keyspace->store, keyspace->db, name);
     uint64_t deadline_ms =
         key.entry != NULL ? entry_next_deadline_ms(key.entry, keyspace->now_ms) : DEADLINE_NONE;
     if (tracker->mode == TRACK_PREFIXES && deadline_ms == DEADLINE_NONE)

@@ -125,7 +125,7 @@ static void expire_actively(struct world *world) {
             continue;
     for (size_t key = 0; key < KEYS; key++) {
         struct bytes name = bytes_from_text(key_names[key]);
-        const struct entry *entry = store_find(store, 0, name, store_hash(store, name)).entry;
+        const struct entry *entry = store_look_up(store, 0, name).entry;
         assert_true(entry == NULL || !(entry_is_empty(entry) || hash_has_due_fields(entry, now_ms(world))));
     }
 }
@@ -210,7 +210,7 @@ static void check_nodes(struct world *world, size_t key) {
     size_t timed_hash_count = 0;
     for (size_t i = 0; i < KEYS; i++) {
         struct bytes name = bytes_from_text(key_names[i]);
-        const struct entry *entry = store_find(replica, 0, name, store_hash(replica, name)).entry;
+        const struct entry *entry = store_look_up(replica, 0, name).entry;
         timed_hash_count += entry != NULL && entry->has_timed_fields;
     }
     assert_int_equal(store_summarize(replica, 0, 0).timed_hash_count, timed_hash_count);
