@@ -42,10 +42,6 @@ uint64_t fair_lock_take_ticket(struct fair_lock *lock, enum lock_mode mode) {
     return atomic_fetch_add(&lock->arrived, step_of(mode));
 }
 
-void fair_lock_acquire(struct fair_lock *lock, enum lock_mode mode) {
-    fair_lock_wait(lock, mode, fair_lock_take_ticket(lock, mode));
-}
-
 void fair_lock_wait(struct fair_lock *lock, enum lock_mode mode, uint64_t ticket) {
     for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
         if (fair_lock_is_called(lock, mode, ticket))

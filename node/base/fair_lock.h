@@ -11,10 +11,8 @@ struct fair_lock;
 /* The caller owns the result. */
 struct fair_lock *fair_lock_create(void);
 void fair_lock_destroy(struct fair_lock *lock);
-void fair_lock_acquire(struct fair_lock *lock, enum lock_mode mode);
-void fair_lock_release(struct fair_lock *lock, enum lock_mode mode);
-
-/* Acquiring in steps, for a caller that has something to do before it waits. */
+/* It is taken in steps, so that the caller can do something before it waits. */
 uint64_t fair_lock_take_ticket(struct fair_lock *lock, enum lock_mode mode);
 bool fair_lock_is_called(const struct fair_lock *lock, enum lock_mode mode, uint64_t ticket);
 void fair_lock_wait(struct fair_lock *lock, enum lock_mode mode, uint64_t ticket);
+void fair_lock_release(struct fair_lock *lock, enum lock_mode mode);

@@ -1,5 +1,4 @@
 /* Commands that set, report and remove a key's deadline. */
-#include "node/commands/arguments.h"
 #include "node/commands/families.h"
 #include "node/commands/times.h"
 

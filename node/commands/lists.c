@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "node/base/integer.h"
 #include "node/commands/arguments.h"
 #include "node/commands/families.h"
 #include "node/store/values/list.h"

@@ -116,7 +116,7 @@ static bool parse_text(const struct setting *setting, struct settings *settings,
     return check_text(text, why) && store_text(setting, settings, memory_copy_text(text));
 }
 
-static void format_text(const struct setting *setting, const struct settings *settings, struct buffer *out) {
+void format_text(const struct setting *setting, const struct settings *settings, struct buffer *out) {
     buffer_append(out, bytes_from_text(*(char **)setting_field(setting, settings)));
 }
 

@@ -81,10 +81,6 @@ static bool parse_user_name(const struct setting *setting, struct settings *sett
     return text_type.parse(setting, settings, text, why);
 }
 
-static void format_name(const struct setting *setting, const struct settings *settings, struct buffer *out) {
-    text_type.format(setting, settings, out);
-}
-
 static bool parse_client_memory(const struct setting *setting, struct settings *settings, struct bytes text,
                                 struct buffer *why) {
     (void)setting;
@@ -272,7 +268,7 @@ static void format_save_points(const struct setting *setting, const struct setti
 const struct setting_type acks_type = {.parse = parse_acks, .format = format_acks};
 const struct setting_type client_memory_type = {.parse = parse_client_memory, .format = format_client_memory};
 const struct setting_type events_type = {.parse = parse_events, .format = format_events};
-const struct setting_type host_type = {.parse = parse_host, .format = format_name, .owns_text = true};
+const struct setting_type host_type = {.parse = parse_host, .format = format_text, .owns_text = true};
 const struct setting_type hz_type = {.parse = parse_hz, .format = format_integer};
 const struct setting_type mode_type = {.parse = parse_mode, .format = format_mode};
 const struct setting_type output_limits_type = {
@@ -283,4 +279,4 @@ const struct setting_type save_points_type = {
     .parse = parse_save_points, .format = format_save_points, .is_list = true, .adds_up = true};
 const struct setting_type threads_type = {.parse = parse_threads, .format = format_integer};
 const struct setting_type user_name_type = {
-    .parse = parse_user_name, .format = format_name, .owns_text = true};
+    .parse = parse_user_name, .format = format_text, .owns_text = true};

@@ -90,24 +90,21 @@ static struct bytes take_bytes(struct bytes *text, size_t count) {
     return taken;
 }
 
-static bool starts_with(struct bytes text, struct bytes start) {
-    return text.size >= start.size && memcmp(text.data, start.data, start.size) == 0;
-}
-
 struct text_line text_take_line(struct bytes *text) {
     /* Files that were joined together have a mark on later lines too. */
     struct bytes mark = BYTES("\xef\xbb\xbf");
-    struct text_line line = {.byte_order_mark = take_bytes(text, starts_with(*text, mark) ? mark.size : 0)};
+    struct text_line line = {.byte_order_mark =
+                                 take_bytes(text, bytes_start_with(*text, mark) ? mark.size : 0)};
     size_t size = 0;
     while (size < text->size && text->data[size] != '\n' && text->data[size] != '\r')
         size++;
     line.content = take_bytes(text, size);
-    line.ending = take_bytes(text, starts_with(*text, BYTES("\r\n")) ? 2 : (size_t)(text->size > 0));
+    line.ending = take_bytes(text, bytes_start_with(*text, BYTES("\r\n")) ? 2 : (size_t)(text->size > 0));
     return line;
 }
 
 char *absolute_path(struct bytes path) {
-    char *directory = starts_with(path, BYTES("/")) ? NULL : getcwd(NULL, 0);
+    char *directory = bytes_start_with(path, BYTES("/")) ? NULL : getcwd(NULL, 0);
     struct buffer joined = {0};
     if (directory != NULL)
         buffer_printf(&joined, "%s/", directory);

@@ -32,3 +32,4 @@ PRINTF_LIKE(2) bool refuse(struct buffer *why, const char *format, ...);
 /* A count of bytes, with an optional unit: k is 1000 and kb is 1024, and likewise m, mb, g and gb. */
 bool parse_byte_count(struct bytes text, int64_t *bytes);
 void format_integer(const struct setting *setting, const struct settings *settings, struct buffer *out);
+void format_text(const struct setting *setting, const struct settings *settings, struct buffer *out);

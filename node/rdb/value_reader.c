@@ -7,7 +7,7 @@
 #include "node/rdb/format.h"
 #include "node/rdb/sequence.h"
 #include "node/rdb/stream.h"
-#include "node/store/values/set.h"
+#include "node/store/values/map.h"
 #include "node/store/values/zset.h"
 
 #define REPEATED "a member or field occurs twice"
@@ -168,7 +168,7 @@ static void read_collection(struct reading *reading) {
     rdb_require(reading->input, reading->builder.change_count > 0, "a collection is empty");
 }
 
-bool rdb_require_type(struct rdb_input *input, unsigned type) {
+static bool require_known_type(struct rdb_input *input, unsigned type) {
     rdb_require(input, type != RDB_MODULE && type != RDB_MODULE_FIRST_DRAFT, "the value belongs to a module");
     bool is_of_its_family = type < RDB_VALKEY_TIMED_HASH ||
                             (type == RDB_VALKEY_TIMED_HASH) == (input->version == RDB_VERSION_VALKEY_9);
@@ -179,7 +179,7 @@ bool rdb_require_type(struct rdb_input *input, unsigned type) {
 
 /* Returns the key as it then is. */
 static struct key read_value(struct rdb_builder builder, unsigned type) {
-    if (!rdb_require_type(builder.input, type))
+    if (!require_known_type(builder.input, type))
         return builder.key;
     builder.start_size = builder.input->rest.size;
     struct reading reading = {.builder = builder, .input = builder.input, .type = type};

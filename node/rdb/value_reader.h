@@ -4,8 +4,6 @@
 #include "node/rdb/input.h"
 #include "node/store/keyspace.h"
 
-/* Whether the type is one that can be read. If not, that is the input's fault. */
-bool rdb_require_type(struct rdb_input *input, unsigned type);
 /* Finds every fault that rdb_read_value() would, and changes nothing. */
 void rdb_check_value(struct rdb_input *input, unsigned type, struct keyspace *keyspace);
 /* The key is absent. It gets no deadline, and its fields may be due. A fault leaves a part of the value. */

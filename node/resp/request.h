@@ -1,5 +1,4 @@
-/* Parses requests, in RESP or inline, where they lie. It allocates nothing by a length that a client states.
- */
+/* Parses requests, in RESP or inline, where they lie. No length that a client states sizes its memory. */
 #pragma once
 
 #include "node/base/buffer.h"

@@ -5,8 +5,8 @@
 #include "node/base/score.h"
 #include "node/resp/level.h"
 #include "node/scripting/conversion.h"
-#include "node/scripting/digest.h"
 #include "node/scripting/modules.h"
+#include "node/scripting/sha1.h"
 #include "node/scripting/state.h"
 
 enum { REPL_NONE, REPL_AOF, REPL_REPLICA, REPL_ALL };
@@ -123,7 +123,7 @@ static int api_status_reply(lua_State *lua) {
 static int api_sha1hex(lua_State *lua) {
     if (lua_gettop(lua) != 1)
         return raise_error(lua, "ERR wrong number of arguments");
-    struct digest digest = digest_of(lua_isstring(lua, 1) ? bytes_at(lua, 1) : BYTES(""));
+    struct sha1 digest = sha1_of(lua_isstring(lua, 1) ? bytes_at(lua, 1) : BYTES(""));
     lua_pushstring(lua, digest.text);
     return 1;
 }

@@ -1,7 +1,7 @@
 #include "node/scripting/library_dump.h"
 
 #include "node/base/integer.h"
-#include "node/scripting/digest.h"
+#include "node/scripting/sha1.h"
 
 #define MARK "lapse-functions-1\n"
 
@@ -12,17 +12,17 @@ struct buffer library_dump_write(const struct libraries *libraries) {
         buffer_printf(&dump, "%zu\n", libraries_at(libraries, i)->source.size);
         buffer_append(&dump, libraries_at(libraries, i)->source);
     }
-    struct digest digest = digest_of(buffer_bytes(&dump));
-    buffer_append(&dump, (struct bytes){digest.text, DIGEST_SIZE});
+    struct sha1 digest = sha1_of(buffer_bytes(&dump));
+    buffer_append(&dump, (struct bytes){digest.text, SHA1_TEXT_BYTES});
     return dump;
 }
 
 bool library_dump_read(struct bytes dump, struct buffer *sources) {
-    if (dump.size < strlen(MARK) + DIGEST_SIZE || memcmp(dump.data, MARK, strlen(MARK)) != 0)
+    if (dump.size < strlen(MARK) + SHA1_TEXT_BYTES || memcmp(dump.data, MARK, strlen(MARK)) != 0)
         return false;
-    const char *end = dump.data + dump.size - DIGEST_SIZE;
-    struct digest digest = digest_of((struct bytes){dump.data, dump.size - DIGEST_SIZE});
-    if (memcmp(digest.text, end, DIGEST_SIZE) != 0)
+    const char *end = dump.data + dump.size - SHA1_TEXT_BYTES;
+    struct sha1 digest = sha1_of((struct bytes){dump.data, dump.size - SHA1_TEXT_BYTES});
+    if (memcmp(digest.text, end, SHA1_TEXT_BYTES) != 0)
         return false;
     for (const char *at = dump.data + strlen(MARK); at < end;) {
         const char *line_end = memchr(at, '\n', (size_t)(end - at));

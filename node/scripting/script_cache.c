@@ -71,7 +71,7 @@ void script_cache_destroy(struct script_cache *cache) {
 }
 
 static struct bytes key_of(const struct script *script, enum index index) {
-    return index == BY_DIGEST ? (struct bytes){script->digest.text, DIGEST_SIZE} : script->source;
+    return index == BY_DIGEST ? (struct bytes){script->digest.text, SHA1_TEXT_BYTES} : script->source;
 }
 
 static struct script *find(const struct script_cache *cache, enum index index, struct bytes key) {
@@ -85,12 +85,12 @@ static struct script *find(const struct script_cache *cache, enum index index, s
 
 struct script *script_cache_find_digest(const struct script_cache *cache, struct bytes digest) {
     struct script *script = find(cache, BY_DIGEST, digest);
-    if (script != NULL || digest.size != DIGEST_SIZE)
+    if (script != NULL || digest.size != SHA1_TEXT_BYTES)
         return script;
-    char lower_case[DIGEST_SIZE];
-    for (size_t i = 0; i < DIGEST_SIZE; i++)
+    char lower_case[SHA1_TEXT_BYTES];
+    for (size_t i = 0; i < SHA1_TEXT_BYTES; i++)
         lower_case[i] = (char)(digest.data[i] >= 'A' ? digest.data[i] | 0x20 : digest.data[i]);
-    return find(cache, BY_DIGEST, (struct bytes){lower_case, DIGEST_SIZE});
+    return find(cache, BY_DIGEST, (struct bytes){lower_case, SHA1_TEXT_BYTES});
 }
 
 struct script *script_cache_find_source(const struct script_cache *cache, struct bytes source) {
@@ -122,7 +122,7 @@ static void evict_one(struct script_cache *cache) {
 
 static struct script *insert(struct script_cache *cache, struct bytes source, enum script_flags flags) {
     struct script *script = memory_allocate_zeroed(sizeof *script + cache->thread_count * sizeof(lua_handle));
-    script->digest = digest_of(source);
+    script->digest = sha1_of(source);
     script->flags = flags;
     script->source = (struct bytes){memory_copy_text(source), source.size};
     for (enum index index = 0; index < INDEX_COUNT; index++) {

@@ -5,15 +5,15 @@
 #include <sys/queue.h>
 
 #include "node/base/hasher.h"
-#include "node/scripting/digest.h"
 #include "node/scripting/interpreter.h"
+#include "node/scripting/sha1.h"
 #include "node/scripting/shebang.h"
 
 struct script_cache;
 
 /* Lasts until the next addition or flush. */
 struct script {
-    struct digest digest;
+    struct sha1 digest;
     enum script_flags flags;
     struct bytes source;
 

@@ -94,6 +94,8 @@ void client_push(struct client *client, struct push *push);
 void client_quit(struct client *client);
 /* For any other client, under the exclusive lock: closes, and drops its unsent replies. */
 void client_kill(struct client *client);
+/* Whichever of the two suits, as the client is or is not the one whose command this is. */
+void client_dismiss(struct client *client, const struct client *caller);
 
 /* Drops its transaction, watches, subscriptions, tracking and digest, without a reply. Needs the lock
  * exclusively. */

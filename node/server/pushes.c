@@ -6,17 +6,23 @@
 #include "node/server/server.h"
 #include "replication/group.h"
 
+/* What a push's members are. */
+enum push_kind {
+    PUSH_ARRAY,  /* All but the header, which alone differs between the protocols. */
+    PUSH_PLAIN,  /* The whole message. */
+    PUSH_NOTICE, /* The whole message in RESP3. */
+    PUSH_ANSWER, /* The whole reply to a waiting command. */
+};
+
 struct push {
     _Atomic size_t references;
-    size_t count;
-    struct buffer members; /* Encoded; only the header before them differs between the protocols. */
-    bool is_answer;        /* The members are the whole reply to a waiting command. */
-    bool is_write;
+    enum push_kind kind;
+    struct buffer members; /* Encoded. */
+    size_t count;          /* Of an array's members. */
     enum push_timing timing;
-    uint64_t error_count;
-    bool is_plain;  /* The members are the whole message. */
-    bool is_notice; /* The members are the whole message in RESP3. */
     struct buffer resp2_notice;
+    bool is_write; /* This and the next are an answer's. */
+    uint64_t error_count;
 };
 
 struct letter {
@@ -31,19 +37,20 @@ struct push *push_create(const struct bytes *parts, size_t count, enum push_timi
     for (size_t i = 0; i < count; i++)
         reply_bulk(&encoder, parts[i]);
     struct push *push = memory_allocate(sizeof *push);
-    *push = (struct push){.references = 1, .count = count, .members = encoder.out, .timing = timing};
+    *push = (struct push){
+        .references = 1, .kind = PUSH_ARRAY, .count = count, .members = encoder.out, .timing = timing};
     return push;
 }
 
 struct push *push_create_notice(struct buffer resp3, struct buffer resp2) {
     struct push *push = memory_allocate(sizeof *push);
-    *push = (struct push){.references = 1, .members = resp3, .is_notice = true, .resp2_notice = resp2};
+    *push = (struct push){.references = 1, .members = resp3, .kind = PUSH_NOTICE, .resp2_notice = resp2};
     return push;
 }
 
 struct push *push_create_plain(struct buffer message) {
     struct push *push = memory_allocate(sizeof *push);
-    *push = (struct push){.references = 1, .members = message, .is_plain = true};
+    *push = (struct push){.references = 1, .members = message, .kind = PUSH_PLAIN};
     return push;
 }
 
@@ -77,7 +84,7 @@ void pushes_post_answer(struct client *client, struct reply *reply, bool is_writ
     struct push *push = memory_allocate(sizeof *push);
     *push = (struct push){.references = 1,
                           .members = reply->out,
-                          .is_answer = true,
+                          .kind = PUSH_ANSWER,
                           .is_write = is_write,
                           .error_count = reply->error_count};
     post(client, push);
@@ -86,6 +93,13 @@ void pushes_post_answer(struct client *client, struct reply *reply, bool is_writ
 void client_kill(struct client *client) {
     client->closing = client->killed = true;
     post(client, NULL);
+}
+
+void client_dismiss(struct client *client, const struct client *caller) {
+    if (client == caller)
+        client_quit(client);
+    else if (!client->killed)
+        client_kill(client);
 }
 
 static void deliver(const struct letter *letter) {
@@ -97,12 +111,12 @@ static void deliver(const struct letter *letter) {
     connection_limit_replies(connection);
     if (letter->is_held)
         holds_open(connection, reply_mark(&connection->client.reply), letter->reign);
-    if (push->is_answer) {
+    if (push->kind == PUSH_ANSWER) {
         loop_count(connection->loop, COUNT_ERROR_REPLIES, push->error_count);
         connection->is_parked = false;
-    } else if (!push->is_notice && !push->is_plain) {
+    } else if (push->kind == PUSH_ARRAY) {
         reply_push(&connection->client.reply, push->count);
-    } else if (push->is_notice && connection->client.reply.protocol == RESP2) {
+    } else if (push->kind == PUSH_NOTICE && connection->client.reply.protocol == RESP2) {
         if (connection->client.subscriber == NULL)
             return;
         bytes = &push->resp2_notice;

@@ -42,7 +42,7 @@ static const struct command_family *const families[] = {
 
 static void on_changing(void *context, const struct change *change, const struct entry *entry) {
     struct server *server = context;
-    watches_observe(server->watches, change, entry);
+    watches_observe(server->watches, change);
     blocking_observe(server->blocking, change, entry);
     tracking_observe(server->tracking, change);
     digester_observe(server->digester, change, entry);

@@ -89,7 +89,7 @@ static void end_loans(struct turn *turn) {
     turn->borrower = NULL;
 }
 
-/* The lock is then held exclusively for the rest of the turn. */
+/* The lock is then held exclusively until the turn next lets it go. */
 bool turn_escalate(struct turn *turn) {
     if (turn->mode == LOCK_EXCLUSIVE)
         return false;

@@ -1,6 +1,7 @@
 /* A turn serves many connections at once: it reads and parses them all without the server's lock, runs all
  * their commands under one hold of it, and then writes once to each. Holding the commands together is also
- * what lets it fetch their keys ahead of time. */
+ * what lets it fetch their keys ahead of time. Once it has many bytes of replies, it lets go of the lock to
+ * send them, and then goes on. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,5 @@
-/* The home loop's small timed duties: ending a pause, following the wall clock, keeping save points, and
- * measuring the load. */
+/* The home loop's small timed duties: ending a pause, following the wall clock, keeping save points,
+ * measuring the load, closing idle clients, and moving a shutdown on. */
 #pragma once
 
 #include <stdint.h>

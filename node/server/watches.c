@@ -100,8 +100,7 @@ static void note_change(struct watches *watches, const struct change *change) {
     }
 }
 
-void watches_observe(struct watches *watches, const struct change *change, const struct entry *entry) {
-    (void)entry;
+void watches_observe(struct watches *watches, const struct change *change) {
     if (UNLIKELY(watches->client_count > 0))
         note_change(watches, change);
 }

@@ -10,7 +10,7 @@ struct watches *watches_create(const struct store *store, const struct hasher *h
 void watches_destroy(struct watches *watches);
 
 /* Call before each change to the store, as its observer. */
-void watches_observe(struct watches *watches, const struct change *change, const struct entry *entry);
+void watches_observe(struct watches *watches, const struct change *change);
 /* Call before store_adopt(): any key may be about to differ. */
 void watches_break_all(struct watches *watches);
 /* Drops all of the client's watches. */

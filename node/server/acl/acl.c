@@ -98,13 +98,6 @@ bool acl_admits_peer(const struct acl *acl, const char *name, const unsigned cha
     return acl_admits(acl, bytes_from_text(name), digest != NULL ? &given : NULL, PSYNC_INDEX);
 }
 
-static void dismiss(struct client *client, const struct client *caller) {
-    if (client == caller)
-        client_quit(client);
-    else if (!client->killed)
-        client_kill(client);
-}
-
 static void review_subscribers(struct server *server, const struct client *caller) {
     for (enum subscription_kind kind = 0; kind < SUBSCRIPTION_KIND_COUNT; kind++) {
         const struct topic *topic = roster_first(pubsub_roster(server->pubsub, kind));
@@ -112,7 +105,7 @@ static void review_subscribers(struct server *server, const struct client *calle
             const struct enrolment *enrolment;
             TAILQ_FOREACH (enrolment, &topic->enrolments, in_topic)
                 if (!judge_allows_channel(enrolment->client->user, topic->name, kind == SUBSCRIBED_PATTERN))
-                    dismiss(enrolment->client, caller);
+                    client_dismiss(enrolment->client, caller);
         }
     }
 }
@@ -141,7 +134,7 @@ static void review_clients(struct server *server, const struct client *caller) {
         if (client->blocked != NULL)
             review_wait(client);
         if (user == NULL || (client->is_monitor && !judge_allows_command(user, monitor)))
-            dismiss(client, caller);
+            client_dismiss(client, caller);
     }
     review_subscribers(server, caller);
 }

@@ -2,15 +2,14 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "node/base/integer.h"
-#include "node/base/memory.h"
 #include "node/commands/arguments.h"
 #include "node/server/acl/acl.h"
 #include "node/server/client.h"
 #include "node/server/clock.h"
 #include "node/server/commands/client_tracking.h"
-#include "node/server/commands/common.h"
 #include "node/server/pubsub.h"
 #include "node/server/server.h"
 #include "node/server/tracking/tracker.h"
@@ -239,10 +238,7 @@ static size_t kill_clients(struct client *caller, const struct filter *filter) {
         next = TAILQ_NEXT(client, in_server);
         if (!passes(filter, client))
             continue;
-        if (client == caller)
-            client_quit(client);
-        else
-            client_kill(client);
+        client_dismiss(client, caller);
         count++;
     }
     return count;

@@ -3,7 +3,6 @@
 #include "node/base/memory.h"
 #include "node/commands/arguments.h"
 #include "node/server/access.h"
-#include "node/server/blocking.h"
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
 #include "node/server/server.h"

@@ -32,7 +32,7 @@ static void command_evalsha(struct call *call) {
     struct script *script = script_cache_find_digest(call->client->server->scripts, call->argv[1]);
     if (script != NULL)
         run_script(call, script);
-    else if (call->argv[1].size != DIGEST_SIZE || script_check_key_count(call, &(size_t){0}))
+    else if (call->argv[1].size != SHA1_TEXT_BYTES || script_check_key_count(call, &(size_t){0}))
         reply_error(call->reply, "NOSCRIPT No matching script. Please use EVAL.");
 }
 
