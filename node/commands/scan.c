@@ -1,6 +1,5 @@
 #include "node/commands/scan.h"
 
-#include "node/base/integer.h"
 #include "node/commands/arguments.h"
 
 enum { DEFAULT_COUNT = 10 };
@@ -104,9 +103,8 @@ void scan_add(struct scan *scan, struct bytes element) {
 }
 
 void scan_finish(struct scan *scan, uint32_t next_cursor, struct reply *reply) {
-    char text[INTEGER_MAX_TEXT_BYTES];
     reply_array(reply, 2);
-    reply_bulk(reply, (struct bytes){text, integer_format(text, next_cursor)});
+    reply_decimal(reply, next_cursor);
     reply_array(reply, scan->found_count);
     for (size_t at = 0; at < scan->found.size;)
         reply_bulk(reply, buffer_next_sized(&scan->found, &at));

@@ -132,8 +132,7 @@ static void command_spop(struct call *call) {
     bool has_count = call->argc == 3;
     int64_t count = 1;
     struct key key;
-    if ((has_count && !argument_at_least(call, 2, 0, "value is out of range, must be positive", &count)) ||
-        !argument_key(call, VALUE_SET, FIND_WRITE, &key))
+    if ((has_count && !argument_count(call, 2, &count)) || !argument_key(call, VALUE_SET, FIND_WRITE, &key))
         return;
     if (key.entry == NULL) {
         if (has_count)

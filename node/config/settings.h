@@ -142,3 +142,8 @@ void settings_set_primary(struct settings *settings, struct bytes host, int64_t 
 void settings_add_user(struct settings *settings, const char *place, const struct bytes *words, size_t count);
 /* Whether the text can stand for a host in a setting, a log line, a field of INFO and a frame of the link. */
 bool settings_is_host(struct bytes text);
+
+/* The port that the node goes by: the plain one, unless it serves only TLS. */
+static inline int64_t settings_main_port(const struct settings *settings) {
+    return settings->port != 0 ? settings->port : settings->tls_port;
+}

@@ -62,7 +62,7 @@ static void begin_service(struct server *server) {
         server_unpause(server);
     log_line(&server->logger, LOG_NOTICE,
              "lapse %s is ready to accept connections on port %" PRId64 ", with %zu io-threads",
-             LAPSE_VERSION, settings->port != 0 ? settings->port : settings->tls_port, server->loop_count);
+             LAPSE_VERSION, settings_main_port(settings), server->loop_count);
     process_notify(server, "READY=1");
 }
 

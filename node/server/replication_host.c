@@ -185,7 +185,7 @@ struct replication_host replication_host_for(struct server *server) {
 
 struct replication_settings replication_settings_of(const struct server *server) {
     const struct settings *settings = &server->settings;
-    int64_t port = settings->port != 0 ? settings->port : settings->tls_port;
+    int64_t port = settings_main_port(settings);
     return (struct replication_settings){
         .tls = server->tls,
         .peer_name = settings->tls_peer_name,

@@ -37,7 +37,7 @@ void report_server(struct report *report) {
     report_count(report, "arch_bits", sizeof(void *) * 8, NO_METRIC);
     report_signed(report, "process_id", getpid(), NO_METRIC);
     report_string(report, "run_id", server->run_id);
-    report_signed(report, "tcp_port", settings->port != 0 ? settings->port : settings->tls_port, NO_METRIC);
+    report_signed(report, "tcp_port", settings_main_port(settings), NO_METRIC);
     report_signed(report, "server_time_usec",
                   ((int64_t)report->now_ms + store_wall_offset_ms(server->store)) * 1000, NO_METRIC);
     report_duration_s(report, "uptime_in_seconds", uptime_ms,

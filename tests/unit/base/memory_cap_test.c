@@ -1,6 +1,5 @@
 #include "node/base/memory_cap.h"
 
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tests/unit/folders.h"
 #include "tests/unit/unit.h"
 
 static int make_root(void **state) {
@@ -15,13 +15,8 @@ static int make_root(void **state) {
     return mkdtemp(*state) == NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
 static int remove_root(void **state) {
-    int failure = nftw(*state, remove_entry, 8, FTW_DEPTH);
+    int failure = remove_folder(*state);
     free(*state);
     return failure;
 }

@@ -1,6 +1,5 @@
 #include "tests/unit/config/fixture.h"
 
-#include <ftw.h>
 #include <unistd.h>
 
 #include "node/base/memory.h"
@@ -8,6 +7,7 @@
 #include "node/config/setting.h"
 #include "node/config/text_file.h"
 #include "node/config/word_list.h"
+#include "tests/unit/folders.h"
 
 int fixture_set_up(void **state) {
     struct fixture *fixture = *state = memory_allocate(sizeof *fixture);
@@ -18,14 +18,9 @@ int fixture_set_up(void **state) {
     return 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 int fixture_tear_down(void **state) {
     struct fixture *fixture = *state;
-    int result = nftw(fixture->directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    int result = remove_folder(fixture->directory);
     settings_release(&fixture->settings);
     buffer_release(&fixture->text);
     free(fixture);

@@ -2,13 +2,13 @@
 #include "replication/disk/recovery.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tests/unit/folders.h"
 #include "tests/unit/unit.h"
 
 /* Each record holds one letter. The snapshot has "ab" and ends inside the first segment. */
@@ -89,14 +89,9 @@ static int set_up(void **state) {
     return 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
 static int tear_down(void **state) {
     struct fixture *fixture = *state;
-    int failure = nftw(fixture->folder.path, remove_entry, 2, FTW_DEPTH);
+    int failure = remove_folder(fixture->folder.path);
     free(fixture);
     return failure;
 }
