@@ -3,7 +3,7 @@
 #include "node/server/blocking.h"
 #include "node/server/evictor.h"
 #include "node/server/expirer.h"
-#include "node/server/loop.h"
+#include "node/server/loops/loop.h"
 #include "node/server/server.h"
 #include "node/server/tracking/tracking.h"
 #include "node/store/store.h"

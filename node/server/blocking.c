@@ -4,9 +4,9 @@
 
 #include "node/base/memory.h"
 #include "node/server/access.h"
-#include "node/server/alarm.h"
-#include "node/server/client_limits.h"
 #include "node/server/clock.h"
+#include "node/server/connections/client_limits.h"
+#include "node/server/loops/alarm.h"
 #include "node/server/read_guard.h"
 #include "node/server/roster.h"
 #include "node/server/server.h"

@@ -1,8 +1,8 @@
 /* What commands may ask of the server as a whole. */
-#include "node/server/client_limits.h"
 #include "node/server/clock.h"
+#include "node/server/connections/client_limits.h"
 #include "node/server/evictor.h"
-#include "node/server/loop.h"
+#include "node/server/loops/loop.h"
 #include "node/server/replication_host.h"
 #include "node/server/server.h"
 #include "node/server/tracking/tracking.h"

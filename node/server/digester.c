@@ -4,8 +4,8 @@
 
 #include "node/base/memory.h"
 #include "node/server/access.h"
-#include "node/server/alarm.h"
 #include "node/server/clock.h"
+#include "node/server/loops/alarm.h"
 #include "node/server/server.h"
 #include "node/store/shadow.h"
 

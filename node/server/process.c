@@ -6,8 +6,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "node/server/connections/unix_socket.h"
 #include "node/server/server.h"
-#include "node/server/unix_socket.h"
 
 /* NULL unless systemd is to be told. */
 static const char *notify_socket(const struct settings *settings) {

@@ -3,7 +3,7 @@
 #include "node/commands/arguments.h"
 #include "node/commands/command_table.h"
 #include "node/server/acl/acl.h"
-#include "node/server/connection.h"
+#include "node/server/connections/connection.h"
 #include "node/server/evictor.h"
 #include "node/server/read_guard.h"
 #include "node/server/scripts.h"

@@ -7,7 +7,7 @@
 
 #include "node/server/access.h"
 #include "node/server/blocking.h"
-#include "node/server/holds.h"
+#include "node/server/connections/holds.h"
 #include "node/server/server.h"
 #include "node/server/waiting.h"
 #include "replication/group.h"

@@ -8,14 +8,14 @@
 #include "node/scripting/script_cache.h"
 #include "node/server/acl/acl.h"
 #include "node/server/clock.h"
-#include "node/server/connection.h"
+#include "node/server/connections/connection.h"
 #include "node/server/dispatch.h"
 #include "node/server/evictor.h"
+#include "node/server/loops/stand_in.h"
+#include "node/server/loops/turn.h"
 #include "node/server/read_guard.h"
 #include "node/server/refusals.h"
 #include "node/server/server.h"
-#include "node/server/stand_in.h"
-#include "node/server/turn.h"
 
 enum { STAND_IN_INTERVAL_MS = 2 };
 static const size_t max_met_due_bytes = MEGABYTE;

@@ -4,7 +4,7 @@
 
 #include "node/server/access.h"
 #include "node/server/clock.h"
-#include "node/server/loop.h"
+#include "node/server/loops/loop.h"
 #include "node/server/server.h"
 #include "node/server/upkeep.h"
 #include "node/server/waiting.h"

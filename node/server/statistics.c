@@ -2,7 +2,7 @@
 
 #include "node/scripting/script_cache.h"
 #include "node/server/acl/acl.h"
-#include "node/server/loop.h"
+#include "node/server/loops/loop.h"
 #include "node/server/server.h"
 #include "node/server/upkeep.h"
 #include "replication/replication.h"

@@ -4,9 +4,9 @@
 
 #include "node/base/memory.h"
 #include "node/server/access.h"
-#include "node/server/alarm.h"
 #include "node/server/client.h"
 #include "node/server/clock.h"
+#include "node/server/loops/alarm.h"
 #include "node/server/server.h"
 #include "node/server/shutdown.h"
 #include "node/server/statistics.h"

@@ -3,8 +3,8 @@
 #include <event2/event.h>
 
 #include "node/server/clock.h"
-#include "node/server/connection.h"
-#include "node/server/pushes.h"
+#include "node/server/connections/connection.h"
+#include "node/server/connections/pushes.h"
 #include "node/server/server.h"
 
 void waiting_end(struct connection *connection) {

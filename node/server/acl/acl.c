@@ -4,7 +4,7 @@
 #include "node/config/types.h"
 #include "node/config/word_list.h"
 #include "node/server/blocking.h"
-#include "node/server/client_limits.h"
+#include "node/server/connections/client_limits.h"
 #include "node/server/pubsub.h"
 #include "node/server/roster.h"
 #include "node/server/server.h"

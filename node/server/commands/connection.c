@@ -1,5 +1,5 @@
 /* The commands with which a client opens, checks and ends its session. */
-#include "node/server/connection.h"
+#include "node/server/connections/connection.h"
 #include "node/base/integer.h"
 #include "node/commands/arguments.h"
 #include "node/server/acl/acl.h"

@@ -7,7 +7,7 @@
 #include "node/server/clock.h"
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
-#include "node/server/connection.h"
+#include "node/server/connections/connection.h"
 #include "node/server/scripts.h"
 #include "node/server/server.h"
 

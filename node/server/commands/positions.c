@@ -2,7 +2,7 @@
 #include "node/commands/arguments.h"
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
-#include "node/server/connection.h"
+#include "node/server/connections/connection.h"
 #include "node/server/server.h"
 #include "node/server/waiting.h"
 #include "replication/group.h"

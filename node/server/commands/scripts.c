@@ -4,7 +4,7 @@
 #include "node/scripting/script_cache.h"
 #include "node/server/commands/common.h"
 #include "node/server/commands/families.h"
-#include "node/server/connection.h"
+#include "node/server/connections/connection.h"
 #include "node/server/server.h"
 
 static void run_script(struct call *call, struct script *script) {

@@ -5,7 +5,7 @@
 #include "node/server/clock.h"
 #include "node/server/insight/latency.h"
 #include "node/server/insight/slowlog.h"
-#include "node/server/loop.h"
+#include "node/server/loops/loop.h"
 #include "node/server/server.h"
 
 /* A run of brief commands takes less than this. */

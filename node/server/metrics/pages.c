@@ -7,8 +7,8 @@
 
 #include "node/server/access.h"
 #include "node/server/acl/acl.h"
-#include "node/server/address.h"
-#include "node/server/client_limits.h"
+#include "node/server/connections/address.h"
+#include "node/server/connections/client_limits.h"
 #include "node/server/metrics/http.h"
 #include "node/server/metrics/readiness.h"
 #include "node/server/report/exposition.h"

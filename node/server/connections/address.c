@@ -1,4 +1,4 @@
-#include "node/server/address.h"
+#include "node/server/connections/address.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>

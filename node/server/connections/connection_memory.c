@@ -1,13 +1,13 @@
-#include "node/server/connection_memory.h"
+#include "node/server/connections/connection_memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "node/server/access.h"
-#include "node/server/client_limits.h"
 #include "node/server/clock.h"
-#include "node/server/connection.h"
+#include "node/server/connections/client_limits.h"
+#include "node/server/connections/connection.h"
 #include "node/server/server.h"
 #include "node/server/transaction.h"
 

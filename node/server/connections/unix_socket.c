@@ -1,4 +1,4 @@
-#include "node/server/unix_socket.h"
+#include "node/server/connections/unix_socket.h"
 
 #include <errno.h>
 #include <stddef.h>

@@ -7,7 +7,7 @@
 
 #include "node/server/client.h"
 #include "node/server/insight/meter.h"
-#include "node/server/mailbox.h"
+#include "node/server/loops/mailbox.h"
 
 TAILQ_HEAD(connection_list, connection);
 

@@ -1,5 +1,5 @@
 /* A connection's life: opening, being scheduled, and closing. connection_io.c moves its bytes. */
-#include "node/server/connection.h"
+#include "node/server/connections/connection.h"
 
 #include <event2/event.h>
 #include <sys/socket.h>
@@ -8,18 +8,18 @@
 #include "node/base/memory.h"
 #include "node/server/access.h"
 #include "node/server/acl/acl.h"
-#include "node/server/address.h"
 #include "node/server/blocking.h"
-#include "node/server/client_limits.h"
 #include "node/server/clock.h"
-#include "node/server/connection_memory.h"
+#include "node/server/connections/address.h"
+#include "node/server/connections/client_limits.h"
+#include "node/server/connections/connection_memory.h"
+#include "node/server/connections/pushes.h"
 #include "node/server/digester.h"
 #include "node/server/insight/monitors.h"
+#include "node/server/loops/stand_in.h"
 #include "node/server/pubsub.h"
-#include "node/server/pushes.h"
 #include "node/server/replication_host.h"
 #include "node/server/server.h"
-#include "node/server/stand_in.h"
 #include "node/server/tracking/tracking.h"
 #include "node/server/transaction.h"
 #include "node/server/waiting.h"

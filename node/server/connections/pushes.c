@@ -1,8 +1,8 @@
-#include "node/server/pushes.h"
+#include "node/server/connections/pushes.h"
 
 #include "node/base/memory.h"
-#include "node/server/connection.h"
-#include "node/server/connection_memory.h"
+#include "node/server/connections/connection.h"
+#include "node/server/connections/connection_memory.h"
 #include "node/server/server.h"
 #include "replication/group.h"
 

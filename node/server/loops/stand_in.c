@@ -1,14 +1,14 @@
-#include "node/server/stand_in.h"
+#include "node/server/loops/stand_in.h"
 
 #include <poll.h>
 #include <sys/socket.h>
 
 #include "node/server/access.h"
-#include "node/server/connection.h"
-#include "node/server/listeners.h"
+#include "node/server/connections/connection.h"
+#include "node/server/connections/listeners.h"
+#include "node/server/loops/turn.h"
 #include "node/server/scripts.h"
 #include "node/server/server.h"
-#include "node/server/turn.h"
 
 static void wait_for_lock(struct loop *loop, void *argument) {
     (void)argument;

@@ -1,12 +1,12 @@
-#include "node/server/greeting.h"
+#include "node/server/connections/greeting.h"
 
 #include <errno.h>
 #include <event2/event.h>
 #include <sys/socket.h>
 
-#include "node/server/client_limits.h"
 #include "node/server/clock.h"
-#include "node/server/connection.h"
+#include "node/server/connections/client_limits.h"
+#include "node/server/connections/connection.h"
 #include "node/server/server.h"
 #include "replication/tls.h"
 

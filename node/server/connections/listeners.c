@@ -1,4 +1,4 @@
-#include "node/server/listeners.h"
+#include "node/server/connections/listeners.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -11,12 +11,12 @@
 
 #include "node/base/memory.h"
 #include "node/server/access.h"
-#include "node/server/client_limits.h"
-#include "node/server/connection.h"
+#include "node/server/connections/client_limits.h"
+#include "node/server/connections/connection.h"
+#include "node/server/connections/unix_socket.h"
 #include "node/server/metrics/http.h"
 #include "node/server/metrics/pages.h"
 #include "node/server/server.h"
-#include "node/server/unix_socket.h"
 
 enum { REST_AFTER_ERROR_US = 100000, KEEPALIVE_PROBES = 3 };
 

@@ -1,6 +1,6 @@
-#include "node/server/holds.h"
+#include "node/server/connections/holds.h"
 
-#include "node/server/connection.h"
+#include "node/server/connections/connection.h"
 #include "node/server/server.h"
 #include "replication/group.h"
 #include "replication/replication.h"

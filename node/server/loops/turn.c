@@ -1,18 +1,18 @@
-#include "node/server/turn.h"
+#include "node/server/loops/turn.h"
 
 #include <sys/param.h>
 #include <sys/random.h>
 
 #include "node/base/memory.h"
 #include "node/server/access.h"
-#include "node/server/client_limits.h"
 #include "node/server/clock.h"
-#include "node/server/connection.h"
-#include "node/server/connection_memory.h"
+#include "node/server/connections/client_limits.h"
+#include "node/server/connections/connection.h"
+#include "node/server/connections/connection_memory.h"
+#include "node/server/connections/pushes.h"
 #include "node/server/dispatch.h"
-#include "node/server/docket.h"
 #include "node/server/expirer.h"
-#include "node/server/pushes.h"
+#include "node/server/loops/docket.h"
 #include "node/server/server.h"
 #include "node/server/upkeep.h"
 #include "node/server/waiting.h"

@@ -1,4 +1,4 @@
-#include "node/server/loop.h"
+#include "node/server/loops/loop.h"
 
 #include <assert.h>
 #include <event2/event.h>
@@ -7,10 +7,10 @@
 
 #include "node/base/memory.h"
 #include "node/scripting/catalog.h"
-#include "node/server/connection.h"
-#include "node/server/pushes.h"
+#include "node/server/connections/connection.h"
+#include "node/server/connections/pushes.h"
+#include "node/server/loops/turn.h"
 #include "node/server/server.h"
-#include "node/server/turn.h"
 
 struct errand {
     loop_errand *run;

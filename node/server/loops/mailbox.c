@@ -1,4 +1,4 @@
-#include "node/server/mailbox.h"
+#include "node/server/loops/mailbox.h"
 
 bool mailbox_post(struct mailbox *mailbox, const void *letter, size_t size) {
     pthread_mutex_lock(&mailbox->mutex);

@@ -4,9 +4,9 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
-#include "node/server/connection.h"
-#include "node/server/connection_memory.h"
-#include "node/server/greeting.h"
+#include "node/server/connections/connection.h"
+#include "node/server/connections/connection_memory.h"
+#include "node/server/connections/greeting.h"
 #include "node/server/server.h"
 #include "replication/tls.h"
 

@@ -1,8 +1,8 @@
-#include "node/server/docket.h"
+#include "node/server/loops/docket.h"
 
 #include "node/commands/command_table.h"
-#include "node/server/client_limits.h"
-#include "node/server/connection.h"
+#include "node/server/connections/client_limits.h"
+#include "node/server/connections/connection.h"
 #include "node/server/server.h"
 
 enum {

@@ -3,8 +3,8 @@
 
 #include "node/resp/request.h"
 #include "node/server/client.h"
-#include "node/server/holds.h"
-#include "node/server/loop.h"
+#include "node/server/connections/holds.h"
+#include "node/server/loops/loop.h"
 
 struct event;
 struct tls_stream;

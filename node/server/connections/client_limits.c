@@ -1,4 +1,4 @@
-#include "node/server/client_limits.h"
+#include "node/server/connections/client_limits.h"
 
 #include <sys/resource.h>
 

@@ -1,4 +1,4 @@
-#include "node/server/alarm.h"
+#include "node/server/loops/alarm.h"
 
 #include <assert.h>
 #include <event2/event.h>
