@@ -79,7 +79,7 @@ static void on_handshake_ready(evutil_socket_t socket, short what, void *context
 static void note_connect_error(struct dialer *dialer, int error) {
     if (!dialer->has_reached_host)
         snprintf(dialer->problem, sizeof dialer->problem,
-                 "could not connect: %s (hint: check that it runs, and binds that address)", strerror(error));
+                 "could not connect: %s (hint: check that it runs and binds that address)", strerror(error));
 }
 
 static void on_connected(evutil_socket_t socket, short what, void *context) {
