@@ -48,6 +48,10 @@ static struct outcome receive(struct bytes input, size_t max_step, const struct 
             request_parse(rest, limits, &progress, &arguments, &outcome.last);
             note_request(&outcome, &arguments);
             request_arguments_clear(&arguments);
+            if (outcome.last.status == REQUEST_INCOMPLETE) {
+                size_t end = request_stated_end(rest, &progress);
+                assert(end == 0 || end > rest.size);
+            }
             if (outcome.last.status != REQUEST_COMPLETE)
                 break;
             assert(outcome.last.size > 0 && outcome.last.size <= rest.size);
