@@ -98,16 +98,33 @@ const char *element_skip(const char *at) {
     return body.data + body.size;
 }
 
+static uint64_t hash_of(const struct hasher *hasher, uint64_t integer_bits, struct bytes body) {
+    return body.size > 0 ? hasher_hash(hasher, body) : integer_bits * 0x9e3779b97f4a7c15;
+}
+
+uint64_t element_hash(const struct encoded_element *element, const struct hasher *hasher) {
+    return hash_of(hasher, element->more_bytes, element->body);
+}
+
+uint64_t element_hash_at(const char *at, const struct hasher *hasher) {
+    struct bytes body = body_at(at);
+    return hash_of(hasher, body.size == 0 && *at != 0 ? (uint64_t)integer_at((const unsigned char *)at) : 0, body);
+}
+
 /* A search is only fast while its branches are foreseen, and many elements share a first byte. So one branch
- * also tests the byte that is likeliest to differ: a short string's last, or an integer's lowest. */
+ * also tests the bytes that are likeliest to differ: a short string's last two, or an integer's lowest. */
 static inline bool may_be_at(const char *at, const struct encoded_element *element) {
-    bool is_short = element->head_size == 1;
-    size_t telltale_at = is_short ? element->body.size : 1;
-    char telltale = (char)element->more_bytes;
-    if (is_short && telltale_at > 0)
-        telltale = element->body.data[telltale_at - 1];
+    size_t last_at = element->head_size > 1, before_at = last_at;
+    char last = (char)element->more_bytes, before = last;
+    if (element->head_size == 1 && element->body.size > 0) {
+        last_at = element->body.size;
+        before_at = last_at - (last_at > 1);
+        last = element->body.data[last_at - 1];
+        before = element->body.data[before_at - 1];
+    }
     bool is_alike = (unsigned char)*at == element->first_byte;
-    return is_alike & (at[telltale_at & -(size_t)is_alike] == telltale);
+    size_t mask = -(size_t)is_alike; /* Only an element that is alike is known to be so long. */
+    return is_alike & (at[last_at & mask] == last) & (at[before_at & mask] == before);
 }
 
 inline bool element_is_at(const char *at, const struct encoded_element *element) {

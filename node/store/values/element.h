@@ -10,6 +10,7 @@
 
 #include <stdint.h>
 
+#include "node/base/hasher.h"
 #include "node/base/integer.h"
 
 enum { ELEMENT_MAX_HEAD_BYTES = 9 };
@@ -40,3 +41,6 @@ const char *element_read(const char *at, struct element *element);
 const char *element_skip(const char *at);
 
 bool element_is_at(const char *at, const struct encoded_element *element);
+/* They agree for equal strings. The high bits are the best, and a client can make integers collide. */
+uint64_t element_hash(const struct encoded_element *element, const struct hasher *hasher);
+uint64_t element_hash_at(const char *at, const struct hasher *hasher);

@@ -3,10 +3,10 @@
 #include "node/base/memory.h"
 #include "node/store/values/packed_map.h"
 
-enum { MIN_INDEXED_MEMBERS = 16, MIN_INDEXED_LOOKUPS = 8, MIN_SLOTS_PER_MEMBER = 4 };
+enum { MIN_INDEXED_MEMBERS = 16, MIN_INDEXED_LOOKUPS = 8, MIN_SLOTS_PER_MEMBER = 8 };
 
-static size_t home_slot(const struct set_finder *finder, const char *encoded, const char *end) {
-    return hasher_hash(finder->hasher, (struct bytes){encoded, (size_t)(end - encoded)}) & finder->slot_mask;
+static size_t home_slot(const struct set_finder *finder, uint64_t hash) {
+    return hash >> __builtin_clzll(finder->slot_mask);
 }
 
 struct set_finder set_finder_for(const struct entry *set, size_t lookup_count, const struct hasher *hasher) {
@@ -16,9 +16,8 @@ struct set_finder set_finder_for(const struct entry *set, size_t lookup_count, c
         return finder;
     finder.slot_mask = UINT64_MAX >> __builtin_clzll(count * MIN_SLOTS_PER_MEMBER - 1);
     finder.offsets = memory_allocate_zeroed((finder.slot_mask + 1) * sizeof *finder.offsets);
-    for (const char *at = packed_map_first(set), *next; count > 0; count--, at = next) {
-        next = element_skip(at);
-        size_t slot = home_slot(&finder, at, next);
+    for (const char *at = packed_map_first(set); count > 0; count--, at = element_skip(at)) {
+        size_t slot = home_slot(&finder, element_hash_at(at, hasher));
         while (finder.offsets[slot] != 0)
             slot = (slot + 1) & finder.slot_mask;
         finder.offsets[slot] = (uint16_t)(at - entry_inline(set).data);
@@ -34,10 +33,7 @@ bool set_finder_has(const struct set_finder *finder, struct bytes member) {
     if (finder->offsets == NULL)
         return set_contains(finder->set, member);
     struct encoded_element element = element_encode(member);
-    char encoded[ENTRY_MAX_INLINE_BYTES];
-    if (element_encoded_size(&element) > sizeof encoded)
-        return false;
-    size_t slot = home_slot(finder, encoded, element_write(encoded, &element));
+    size_t slot = home_slot(finder, element_hash(&element, finder->hasher));
     for (; finder->offsets[slot] != 0; slot = (slot + 1) & finder->slot_mask)
         if (element_is_at(entry_inline(finder->set).data + finder->offsets[slot], &element))
             return true;
