@@ -7,7 +7,7 @@
 
 enum protocol { RESP2 = 2, RESP3 = 3 };
 
-enum { REPLY_MAX_LOANS = 16 };
+enum { REPLY_MAX_LOANS = 32 };
 
 /* Large strings that have their room in out, but have not been copied there yet. They are in order. */
 struct reply_loans {

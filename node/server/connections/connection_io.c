@@ -127,7 +127,7 @@ void connection_receive(struct connection *connection) {
 static void send_replies(struct connection *connection) {
     struct buffer *out = &connection->client.reply.out;
     if (out->size > 0)
-        connection->output_hint = out->size < largest_read_bytes ? out->size : largest_read_bytes;
+        connection->output_hint = MIN(out->size, MEGABYTE);
     size_t end = connection->output_sent + holds_sendable_bytes(connection);
     while (connection->output_sent < end && !connection->is_write_blocked) {
         size_t moved;
@@ -168,8 +168,7 @@ static void send_with_loans(struct connection *connection, const struct reply *r
 
 void connection_send_loans(struct connection *connection) {
     struct reply *reply = &connection->client.reply;
-    if (connection->tls == NULL && connection->fate == STAYS_OPEN && !reply->overflowed &&
-        !connection->is_write_blocked &&
+    if (connection->fate == STAYS_OPEN && !reply->overflowed && !connection->is_write_blocked &&
         holds_sendable_bytes(connection) == connection_unsent_bytes(connection))
         send_with_loans(connection, reply);
     reply_repay(reply, connection->output_sent);

@@ -139,6 +139,12 @@ static void run_request(struct turn *turn, const struct request *request, struct
     }
 }
 
+/* What is borrowed passes through no cache of ours, so a reply may grow on while it can borrow. */
+static bool goes_on_borrowing(const struct turn *turn, const struct connection *connection) {
+    return turn->loans.count > 0 && turn->loans.count < REPLY_MAX_LOANS &&
+           connection_unsent_bytes(connection) < connection_backlog_limit(connection);
+}
+
 /* Returns whether it got through them all. */
 static bool run_requests(struct turn *turn, const struct part *part, struct call *call) {
     struct connection *connection = part->connection;
@@ -153,7 +159,8 @@ static bool run_requests(struct turn *turn, const struct part *part, struct call
         if (UNLIKELY(mailbox_has_letters(&turn->loop->pushes)) && !turn->server->is_standing_in)
             pushes_deliver(turn->loop);
         if (UNLIKELY(connection->fate != STAYS_OPEN || client->reply.overflowed ||
-                     connection_unsent_bytes(connection) >= backlog_limit))
+                     (connection_unsent_bytes(connection) >= backlog_limit &&
+                      !goes_on_borrowing(turn, connection))))
             return false;
         if (request->argc > 0)
             run_request(turn, request, call);
@@ -183,7 +190,7 @@ static void run_part(struct turn *turn, const struct part *part) {
                         .max_string_bytes = turn->server->limits->max_bulk_bytes,
                         .client = client};
     size_t mark = reply_mark(&client->reply);
-    if (turn->mode == LOCK_SHARED) {
+    if (turn->mode == LOCK_SHARED && connection->tls == NULL) {
         turn->borrower = &client->reply;
         client->reply.loans = &turn->loans;
     }

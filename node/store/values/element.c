@@ -108,7 +108,8 @@ uint64_t element_hash(const struct encoded_element *element, const struct hasher
 
 uint64_t element_hash_at(const char *at, const struct hasher *hasher) {
     struct bytes body = body_at(at);
-    return hash_of(hasher, body.size == 0 && *at != 0 ? (uint64_t)integer_at((const unsigned char *)at) : 0, body);
+    return hash_of(hasher, body.size == 0 && *at != 0 ? (uint64_t)integer_at((const unsigned char *)at) : 0,
+                   body);
 }
 
 /* A search is only fast while its branches are foreseen, and many elements share a first byte. So one branch
