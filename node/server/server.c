@@ -174,7 +174,10 @@ static void on_signal(evutil_socket_t number, short what, void *context) {
     server_unlock(server, LOCK_EXCLUSIVE);
 }
 
+/* Where clients share the cores, a loop that pushed its client aside at each request would serve one at a
+ * time. The first loop keeps that right, since it has deadlines to meet. */
 static void *run_loop(void *loop) {
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     loop_run(loop);
     return NULL;
 }
