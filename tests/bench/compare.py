@@ -32,7 +32,7 @@ def compare(measure, kinds, rounds):
             samples = samples_of(rows, rounds)
             lead = statistics.median(samples[0]) if rows[0].is_ratio else lead_of(samples, rows[0].best)
             target = rows[0].target
-            figures = " | ".join(f"{statistics.median(sample):.2f}" for sample in samples)
+            figures = " | ".join(f"{statistics.median(sample):.2f}" for sample in samples).replace("nan", "")
             print(
                 f"| {rows[0].label} | {figures} | {lead:.2f}x | {target:g}x{', short' * (lead < target)} |",
                 flush=True,

@@ -1,5 +1,6 @@
 """Each measure is a generator of rows for one kind of server. The kinds' generators are advanced in step."""
 
+import math
 import shutil
 import statistics
 import subprocess
@@ -258,17 +259,23 @@ def latency(kind):
 
 @measure
 def threads(kind):
-    """The load shares the two cores, so only reads that cost the server far more can show scaling."""
+    """The load shares the two cores, so only reads that cost the server far more can show scaling. The peers
+    sit this out: with their threads in the same run, lapse's figures are far off."""
+    workloads = [
+        ("SINTERCARD", 1.6, 10_000, "SINTERCARD 2 a b", 4),
+        ("GET", 1, 500_000, GET, 32),
+        ("SET EX", 1, 500_000, SET, 32),
+        ("GET, no pipeline", 1, 25_000, GET, 1),
+        ("SET EX, no pipeline", 1, 25_000, SET, 1),
+    ]
+    if not kind.is_lapse:
+        yield from (Row(label, lambda: math.nan, max, target) for label, target, *_ in workloads)
+        return
     with kind.start(cores="0,1", io_threads=1) as one, kind.start(cores="0,1", io_threads=2) as two:
         for server in one, two:
             server.fill(keys=200_000)
             server.load(20_000, "SADD a m{1000..2999}", "SADD b m{1000..2999}")
-        for label, target, operations, command, pipeline in [
-            ("SINTERCARD", 1.6, 40_000, "SINTERCARD 2 a b", 4),
-            ("GET", 1, 500_000, GET, 32),
-            ("SET EX", 1, 500_000, SET, 32),
-            ("SET EX, no pipeline", 1, 30_000, SET, 1),
-        ]:
+        for label, target, operations, command, pipeline in workloads:
 
             def one_round(work=(operations, command), pipeline=pipeline):
                 seconds = [
