@@ -79,7 +79,7 @@ static inline struct bytes body_at(const char *at) {
 static int64_t integer_at(const unsigned char *head) {
     if (head[0] < MEDIUM_STRING)
         return (int64_t)short_number(head, SMALL_INTEGER);
-    unsigned width = (head[0] ^ WIDE_INTEGER) + 1U;
+    unsigned width = head[0] % 8 + 1U;
     unsigned unused_bits = 64 - 8 * width;
     return (int64_t)(long_number(head, width) << unused_bits) >> unused_bits;
 }
