@@ -10,8 +10,9 @@ WORKDIR /source
 COPY deploy/setup.sh deploy/
 RUN source deploy/setup.sh && install_packages "${build_packages[@]}"
 COPY . .
+ARG BUILD_TYPE=Release
 # The libraries' packages change their names between releases, so the programs are asked what they need.
-RUN source deploy/setup.sh && configure && compile \
+RUN source deploy/setup.sh && configure -DCMAKE_BUILD_TYPE="$BUILD_TYPE" && compile \
  && cc -O2 -D_GNU_SOURCE -shared -fPIC -o build/skew.so deploy/stack/skew.c \
  && objdump -p build/lapse build/lapse-server | awk '$1 == "NEEDED" { print "*/" $2 }' \
     | xargs dpkg-query --search | cut -d: -f1 | sort -u >build/packages

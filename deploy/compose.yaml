@@ -49,6 +49,7 @@ services:
       target: stack
       args:
         BASE_IMAGE: ${LAPSE_BASE_IMAGE:-debian:bookworm-slim}
+        BUILD_TYPE: ${LAPSE_BUILD_TYPE:-Release}
     command: [stack, setup]
     network_mode: none
     volumes: ["certs:/certs", "password:/password"]
