@@ -95,7 +95,7 @@ static void read_input(struct connection *connection) {
     connection->has_requests |= total > 0;
     if (total == capacity)
         connection->input_hint = MIN(MAX(capacity * 2, connection->input_hint), largest_read_bytes);
-    else if (total < connection->input_hint / 4)
+    else if (connection->input.size < connection->input_hint / 4)
         connection->input_hint /= 2;
     loop_count(connection->loop, COUNT_INPUT_BYTES, total);
 
