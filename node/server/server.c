@@ -174,15 +174,16 @@ static void on_signal(evutil_socket_t number, short what, void *context) {
     server_unlock(server, LOCK_EXCLUSIVE);
 }
 
-/* Where clients share the cores, a loop that pushed its client aside at each request would serve one at a
- * time. The first loop keeps that right, since it has deadlines to meet. */
 static void *run_loop(void *loop) {
-    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     loop_run(loop);
     return NULL;
 }
 
 static void run_loops(struct server *server) {
+    /* Where clients share the cores, a loop that pushed its client aside at each request would serve one at a
+     * time. The other loops inherit this. */
+    if (server->loop_count > 1 && sched_getscheduler(0) == SCHED_OTHER)
+        pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     pthread_t *threads = memory_allocate(server->loop_count * sizeof *threads);
     for (size_t i = 1; i < server->loop_count; i++) {
         int failure = pthread_create(&threads[i], NULL, run_loop, server->loops[i]);
