@@ -21,6 +21,7 @@ SHAPES = {
     "hash, longer values": ("HSET", lambda i: (f"f{i}", f"v{i:031}")),
     "list": ("RPUSH", lambda i: (f"value:{i:010}",)),
     "set": ("SADD", lambda i: (f"value:{i:010}",)),
+    "set, mixed lengths": ("SADD", lambda i: (f"v{i}".ljust(8 + i % 33, "."),)),
     "set of integers": ("SADD", lambda i: (1_000_000 + i * 7,)),
     "sorted set": ("ZADD", lambda i: (1_700_000_000 + i * 7919 % 100_003, f"value:{i:010}")),
 }

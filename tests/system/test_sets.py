@@ -65,3 +65,17 @@ def test_command_finds_keys_after_a_count_or_an_option_as_redis_does(node, oracl
     names = [call.split()[0] for call in calls]
     ours, theirs = (server.call("COMMAND", "INFO", *names) for server in (node, oracle))
     assert [row[:7] for row in ours] == [row[:7] for row in theirs]
+
+
+@pytest.mark.parametrize("size", [15, 16, 17, 32, 112, 128])
+def test_members_of_any_size_outlast_copying_and_removal_in_a_large_set(node, size):
+    members = [b"%0*x" % (size, 0xA000 + number) for number in range(700)]
+    node.pipeline([("SADD", "s", *members), ("COPY", "s", "t"), ("SREM", "s", *members[:300])])
+    assert sorted(node.call("SMEMBERS", "s")) == members[300:]
+    assert node.call("SMISMEMBER", "t", *members, members[0][:-1]) == [1] * 700 + [0]
+
+
+def test_a_member_of_16_bytes_takes_no_more_room_than_a_shorter_one(node):
+    for size in 15, 16:
+        node.call("SADD", size, *(b"m%0*d" % (size - 1, number) for number in range(5000)))
+    assert node.call("MEMORY", "USAGE", 16) < node.call("MEMORY", "USAGE", 15) + 5000 * 8

@@ -3,13 +3,28 @@
 #include "node/base/memory.h"
 #include "node/store/values/field_tail.h"
 
-enum { LONG_NAME_MARK = 0xff };
+enum { LONG_NAME_MARK = 0xff, BARE_STEP_BYTES = 16, BLOCK_ALIGNMENT = 8 };
+
+/* How many steps long a bare member is, or 0 for an item that is not bare. */
+static size_t bare_steps(const void *item) {
+    return (uintptr_t)item % BLOCK_ALIGNMENT;
+}
+
+static char *block_of(const void *item) {
+    return (char *)item - bare_steps(item);
+}
+
+static void free_item(void *item) {
+    free(block_of(item));
+}
 
 static size_t name_offset(size_t name_size) {
     return name_size < LONG_NAME_MARK ? 1 : 1 + sizeof(uint32_t);
 }
 
 static struct bytes name_of(const void *item) {
+    if (bare_steps(item) > 0)
+        return (struct bytes){block_of(item), bare_steps(item) * BARE_STEP_BYTES};
     const char *bytes = item;
     uint32_t size = (unsigned char)bytes[0];
     if (size == LONG_NAME_MARK)
@@ -35,6 +50,8 @@ static uint64_t deadline_of(const void *item) {
 }
 
 static size_t size_of(const struct large_map *map, const char *item) {
+    if (bare_steps(item) > 0)
+        return name_of(item).size;
     size_t offset = tail_offset(item);
     return map->has_tails ? (size_t)(element_skip(tail_value(item + offset)) - item) : offset;
 }
@@ -50,7 +67,7 @@ struct large_map *large_map_create(enum value_type type, const struct hasher *ha
 
 static void *copy_item(void *map, const void *item) {
     size_t size = size_of(map, item);
-    return memcpy(memory_allocate(size), item, size);
+    return (char *)memcpy(memory_allocate(size), block_of(item), size) + bare_steps(item);
 }
 
 void *large_map_copy(const void *value) {
@@ -62,7 +79,7 @@ void *large_map_copy(const void *value) {
 
 void large_map_destroy(void *value) {
     struct large_map *map = value;
-    table_destroy(map->table, free);
+    table_destroy(map->table, free_item);
     free(map);
 }
 
@@ -101,9 +118,14 @@ static void discount_deadline(struct large_map *map, uint64_t deadline_ms) {
 }
 
 static void insert(struct large_map *map, struct bytes name, uint64_t hash, const struct tail_patch *patch) {
-    size_t size = name_offset(name.size) + name.size + patch->size;
+    size_t steps = name.size % BARE_STEP_BYTES == 0 ? name.size / BARE_STEP_BYTES : 0;
+    bool is_bare = !map->has_tails && steps > 0 && steps < BLOCK_ALIGNMENT;
+    size_t size = is_bare ? name.size : name_offset(name.size) + name.size + patch->size;
     char *item = memory_allocate(size);
-    tail_write(write_name(item, name), patch);
+    if (is_bare)
+        item = (char *)memcpy(item, name.data, name.size) + steps;
+    else
+        tail_write(write_name(item, name), patch);
     table_insert(map->table, item, hash);
     map->item_bytes += memory_rounded(size);
     count_deadline(map, patch->deadline_ms);
@@ -161,5 +183,5 @@ void large_map_remove(struct large_map *map, struct bytes name) {
     discount_deadline(map, deadline_ms);
     table_remove(map->table, item, hash);
     map->item_bytes -= memory_rounded(size_of(map, item));
-    free(item);
+    free_item(item);
 }

@@ -3,7 +3,11 @@
  * An item is one allocation: the size of its name (one byte, or a mark and four), the name, and for a hash
  * what field_tail.h says. The table is also the index of the fields' deadlines. Its bounds are kept exact,
  * because on a replica nothing else would ever raise them, and counting the due fields would visit all the
- * others. */
+ * others.
+ *
+ * Ids and digests are often 16, 32 or 64 bytes long, and a byte for the size would cost them 16. So a set's
+ * member of one to seven times 16 bytes is bare: it has no size, and its item points that many bytes into it.
+ */
 #pragma once
 
 #include "node/store/table.h"
