@@ -63,9 +63,18 @@ static void assert_described(const struct settings *settings, struct buffer desc
     buffer_release(&description);
 }
 
+/* A node takes these only once it has read all three files, and the input cannot make certificates. */
+static bool names_certificates(const struct word_list *list) {
+    for (size_t i = 0; i < list->count; i += 2)
+        if (bytes_is_word(list->words[i], "tls-cert-file") || bytes_is_word(list->words[i], "tls-key-file") ||
+            bytes_is_word(list->words[i], "tls-ca-cert-file"))
+            return true;
+    return false;
+}
+
 static void change(struct settings *settings, struct bytes line) {
     struct word_list list;
-    if (word_list_split(&list, line) && list.count >= 2) {
+    if (word_list_split(&list, line) && list.count >= 2 && !names_certificates(&list)) {
         struct buffer before = describe(settings), why = {0};
         if (settings_change(settings, list.words, list.count / 2, &why))
             buffer_release(&before);
