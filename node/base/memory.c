@@ -23,9 +23,18 @@ static void ask_allocator(struct memory_usage *usage) {
     mallctl("stats.allocated", &usage->allocated_bytes, &(size_t){sizeof(size_t)}, NULL, 0);
     usage->allocator = "jemalloc";
 }
+
+void memory_free_sized(void *block, size_t size) {
+    sdallocx(block, size, 0);
+}
 #else
 static void ask_allocator(struct memory_usage *usage) {
     usage->allocator = "libc";
+}
+
+void memory_free_sized(void *block, size_t size) {
+    (void)size;
+    free(block);
 }
 #endif
 

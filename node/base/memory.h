@@ -14,6 +14,9 @@ RETURNS_MEMORY void *memory_allocate_zeroed(size_t size);
 /* Starts on a cache line. The size is a whole number of lines. */
 RETURNS_MEMORY void *memory_allocate_lines(size_t size);
 RETURNS_MEMORY void *memory_resize(void *block, size_t size);
+/* As free(), but spares the allocator looking up the size, which is the one that the block was allocated
+ * with. */
+void memory_free_sized(void *block, size_t size);
 /* A copy with a NUL after it. */
 RETURNS_MEMORY char *memory_copy_text(struct bytes bytes);
 

@@ -58,7 +58,7 @@ void entry_release_outside(struct entry *entry, struct worker *reclaimer) {
 
 void entry_destroy(struct entry *entry, struct worker *reclaimer) {
     entry_release_outside(entry, reclaimer);
-    free(entry);
+    memory_free_sized(entry, allocation_for(entry->key_size, entry->inline_size));
 }
 
 struct entry *entry_resize_inline(struct entry *entry, size_t inline_size) {
@@ -69,7 +69,7 @@ struct entry *entry_resize_inline(struct entry *entry, size_t inline_size) {
         /* A block never changes its size class in place, and realloc() is slow to find that out. */
         struct entry *old = entry;
         entry = memcpy(memory_allocate(allocation), old, MIN(allocation, old_allocation));
-        free(old);
+        memory_free_sized(old, old_allocation);
     }
     entry->inline_size = inline_size & ENTRY_MAX_INLINE_BYTES;
     return entry;
