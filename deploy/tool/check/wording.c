@@ -35,74 +35,66 @@ const char *mark_name(enum mark_kind kind) {
     return names[kind];
 }
 
-PRINTF_LIKE(1) static struct phrase say(const char *format, ...) {
-    struct phrase phrase;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
-    va_end(arguments);
-    return phrase;
-}
-
 struct phrase phrase_request(const struct history *history, const struct operation *operation) {
     struct key_name key = key_name(history, operation->key);
     switch ((enum operation_kind)operation->kind) {
     case OP_CREATE:
     case OP_OVERWRITE:
-        return say("SET %s %" PRIu32 "%s PX %" PRId64, key.text, operation->batch,
-                   operation->kind == OP_OVERWRITE ? " XX" : "", operation->number);
+        return phrase_of("SET %s %" PRIu32 "%s PX %" PRId64, key.text, operation->batch,
+                         operation->kind == OP_OVERWRITE ? " XX" : "", operation->number);
     case OP_RENEW:
-        return say("PEXPIRE %s %" PRId64, key.text, operation->number);
+        return phrase_of("PEXPIRE %s %" PRId64, key.text, operation->number);
     case OP_PERSIST:
-        return say("PERSIST %s", key.text);
+        return phrase_of("PERSIST %s", key.text);
     case OP_READ_DEADLINE:
-        return say("PEXPIRETIME %s", key.text);
+        return phrase_of("PEXPIRETIME %s", key.text);
     case OP_EXPIRED_EVENT:
-        return say("(event) %s", key.text);
+        return phrase_of("(event) %s", key.text);
     default:
-        return say("MGET %s", key.text);
+        return phrase_of("MGET %s", key.text);
     }
 }
 
 struct phrase phrase_reply(const struct operation *operation) {
     bool is_yes = operation->outcome == OUTCOME_YES;
     if (operation->kind == OP_EXPIRED_EVENT)
-        return say("expired");
+        return phrase_of("expired");
     if (operation->kind == OP_READ_DEADLINE)
-        return say("%" PRId64, operation->number);
+        return phrase_of("%" PRId64, operation->number);
     if (operation_is_write(operation)) {
         bool is_set = operation->kind == OP_CREATE || operation->kind == OP_OVERWRITE;
         const char *reply = is_set ? is_yes ? "OK" : "nil" : is_yes ? "1" : "0";
-        return say("%s, in batch %" PRIu32, operation->outcome == OUTCOME_UNKNOWN ? "no reply" : reply,
-                   operation->batch);
+        return phrase_of("%s, in batch %" PRIu32, operation->outcome == OUTCOME_UNKNOWN ? "no reply" : reply,
+                         operation->batch);
     }
-    struct phrase value = !is_yes                 ? say("nil")
-                          : operation->number < 0 ? say("a foreign value")
-                                                  : say("\"%" PRId64 "\"", operation->number);
+    struct phrase value = !is_yes                 ? phrase_of("nil")
+                          : operation->number < 0 ? phrase_of("a foreign value")
+                                                  : phrase_of("\"%" PRId64 "\"", operation->number);
     const char *when = operation->kind == OP_FINAL_READ ? " at the end" : "";
     if (operation->batch == 0)
-        return say("%s%s, with no batch of that term", value.text, when);
-    return say("%s%s, as of batch %" PRIu32, value.text, when, operation->batch);
+        return phrase_of("%s%s, with no batch of that term", value.text, when);
+    return phrase_of("%s%s, as of batch %" PRIu32, value.text, when, operation->batch);
 }
 
 struct phrase phrase_duration(int64_t duration_us) {
     if (duration_us >= 1000000)
-        return say("%.2f s", in_seconds(duration_us));
-    return say("%.*f ms", duration_us > 0 && duration_us < 10000, in_ms(duration_us));
+        return phrase_of("%.2f s", in_seconds(duration_us));
+    return phrase_of("%.*f ms", duration_us > 0 && duration_us < 10000, in_ms(duration_us));
 }
 
 struct phrase phrase_lag(const struct histogram *lag_us) {
     if (lag_us->count == 0)
-        return say("not measured");
-    return say("median %s, p99 %s, worst %s", phrase_duration((int64_t)histogram_percentile(lag_us, 50)).text,
-               phrase_duration((int64_t)histogram_percentile(lag_us, 99)).text,
-               phrase_duration((int64_t)lag_us->max).text);
+        return phrase_of("not measured");
+    return phrase_of("median %s, p99 %s, worst %s",
+                     phrase_duration((int64_t)histogram_percentile(lag_us, 50)).text,
+                     phrase_duration((int64_t)histogram_percentile(lag_us, 99)).text,
+                     phrase_duration((int64_t)lag_us->max).text);
 }
 
 struct phrase phrase_verdict(const struct verdict *verdict) {
     uint64_t count = verdict_anomaly_count(verdict);
-    return count == 0 ? say("No anomalies")
-                      : say("%" PRIu64 " %s", count, count == 1 ? "anomaly" : "anomalies");
+    return count == 0 ? phrase_of("No anomalies")
+                      : phrase_of("%" PRIu64 " %s", count, count == 1 ? "anomaly" : "anomalies");
 }
 
 enum role final_role(const struct history *history, size_t node) {

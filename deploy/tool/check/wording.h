@@ -2,10 +2,7 @@
 #pragma once
 
 #include "deploy/tool/check/verdict.h"
-
-struct phrase {
-    char text[256];
-};
+#include "deploy/tool/phrase.h"
 
 const char *anomaly_name(enum anomaly_kind kind); /* For programs. */
 const char *anomaly_title(enum anomaly_kind kind);

@@ -3,15 +3,12 @@
 
 #include <stdint.h>
 
-/* Its text lasts until the end of the expression that made it. */
-struct amount {
-    char text[32];
-};
+#include "deploy/tool/phrase.h"
 
-struct amount amount_count(double count);     /* 950, 12.3k, 4.5M */
-struct amount amount_bytes(double bytes);     /* 512 B, 1.5 MB */
-struct amount amount_ms(int64_t duration_ms); /* 40 ms, 2.5 s, 12 min */
+struct phrase amount_count(double count);     /* 950, 12.3k, 4.5M */
+struct phrase amount_bytes(double bytes);     /* 512 B, 1.5 MB */
+struct phrase amount_ms(int64_t duration_ms); /* 40 ms, 2.5 s, 12 min */
 /* Exact, but for the seconds beside hours and the minutes beside days: 45s, 12m30s, 2h. */
-struct amount amount_span(int64_t duration_s);
+struct phrase amount_span(int64_t duration_s);
 /* Only all is 100%, and only none is 0%. */
-struct amount amount_share(double share);
+struct phrase amount_share(double share);

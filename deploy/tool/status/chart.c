@@ -37,7 +37,7 @@ void chart_draw(struct buffer *out, const struct outlook *outlook, bool has_unic
         keys[column] = outlook_column(outlook, column).keys;
         most = fmax(most, keys[column]);
     }
-    struct amount top = amount_count(most), span = amount_span(outlook_column_s(outlook));
+    struct phrase top = amount_count(most), span = amount_span(outlook_column_s(outlook));
     const char *labels[ROWS] = {top.text, "keys per", span.text};
     for (int row = 0; row < ROWS; row++) {
         buffer_printf(out, "%*s %s", LABEL_WIDTH, labels[row] != NULL ? labels[row] : "", glyphs->axis);

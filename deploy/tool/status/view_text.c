@@ -100,7 +100,7 @@ static int indent_of(const struct tree_node *node) {
 
 static void add_figures(struct buffer *out, const struct tree_node *node, int count) {
     const struct reading *reading = node->reading;
-    struct amount cells[FIGURES] = {[MEMORY] = amount_bytes((double)reading->memory_bytes),
+    struct phrase cells[FIGURES] = {[MEMORY] = amount_bytes((double)reading->memory_bytes),
                                     [KEYS] = amount_count((double)reading->key_count)};
     snprintf(cells[EPOCH].text, sizeof cells[EPOCH].text, "%" PRId64, reading->epoch);
     if (node->lag_ms != UNKNOWN)
@@ -160,7 +160,7 @@ static void add_forecast(struct buffer *out, const struct outlook *outlook, cons
         return;
     }
     struct outlook_tally total = outlook_total(outlook);
-    struct amount horizon = amount_span((int64_t)outlook_column_s(outlook) * OUTLOOK_COLUMNS);
+    struct phrase horizon = amount_span((int64_t)outlook_column_s(outlook) * OUTLOOK_COLUMNS);
     struct buffer text = {0};
     if (total.keys > 0)
         buffer_printf(&text, "Due in the next %s: %s%s keys (%s)", horizon.text,

@@ -82,7 +82,7 @@ static void judge_memory(struct buffer *warnings, const struct tree_node *node) 
         reading->max_memory_bytes > 0 ? (double)reading->memory_bytes / (double)reading->max_memory_bytes : 0;
     if (used < nearly_all)
         return;
-    struct amount limit = amount_bytes((double)reading->max_memory_bytes);
+    struct phrase limit = amount_bytes((double)reading->max_memory_bytes);
     if (strcmp(reading->eviction_policy, "noeviction") == 0)
         warn(warnings, "memory", node,
              "uses %s of its maxmemory of %s. With noeviction, a full primary refuses writes.",
